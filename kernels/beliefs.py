@@ -1,0 +1,258 @@
+"""Bayesian updates in log space, and summaries of the beliefs.
+
+Beliefs are unnormalised float64 logarithms, one set per group. Step `i` of an update applies a throw
+to `groups[i]`, and leaves that group's marginals, also unnormalised, in row `i` of the outputs.
+Softmax log likelihoods come as `relative[σ, rows[i], λ] + offset[σ, rows[i]]`.
+"""
+
+import numpy as np
+
+from .elementary import LN_2, LOG2_E, NEGLIGIBLE, exp2, log2
+from .jit import Double1, Double2, Double3, Index1, Single1, Single2, Single3, helper, kernel
+from .lanes import (
+    LANES,
+    aligned,
+    flush_denormals,
+    lane_max,
+    lane_sum,
+    load,
+    load_first,
+    maximum,
+    padded,
+    restore_denormals,
+    splat,
+    store,
+    store_first,
+)
+
+_TAIL = 0.05  # each side of a 90% interval
+
+
+@kernel
+def add_to_groups(relative: Single2, offset: Double1, groups: Index1, totals: Double2, offsets: Double1) -> None:
+    """The JEEDS update (equation 8) for one σ, without marginals: add each [λ] row to its group's."""
+    for throw in range(len(groups)):
+        total = totals[groups[throw]]
+        for index in range(len(total)):
+            total[index] += relative[throw, index]
+        offsets[groups[throw]] += offset[throw]
+
+
+def jeeds_updates(
+    relative: Single3, offset: Double2, rows: Index1, groups: Index1, totals: Double3, offsets: Double2
+) -> tuple[Single2, Single2]:
+    """The JEEDS update on `totals[σ, group, λ] + offsets[σ, group]`. Returns the σ and λ marginals."""
+    sigmas, _, lambdas = totals.shape
+    marginals = aligned(len(rows), sigmas), aligned(len(rows), lambdas)
+    scratch = np.empty(sigmas), np.empty(lambdas), aligned(sigmas, lambdas), aligned(padded(lambdas))
+    _jeeds_updates(relative, offset, rows, groups, totals, offsets, *scratch, *marginals)
+    return marginals
+
+
+@kernel
+def _jeeds_updates(
+    relative: Single3,
+    offset: Double2,
+    rows: Index1,
+    groups: Index1,
+    totals: Double3,
+    offsets: Double2,
+    lifts: Double1,
+    peaks: Double1,
+    logs: Single2,
+    masses: Single1,
+    by_sigma: Single2,
+    by_lambda: Single2,
+) -> None:
+    mode = flush_denormals()
+    sigmas, _, lambdas = totals.shape
+    for step in range(len(rows)):
+        row, group = rows[step], groups[step]
+        for sigma in range(sigmas):
+            offsets[sigma, group] += offset[sigma, row]
+            lifts[sigma] = offsets[sigma, group]
+        _subtract_largest(lifts)
+        for index in range(lambdas):
+            peaks[index] = -np.inf
+        for sigma in range(sigmas):
+            total, evidence, lift = totals[sigma, group], relative[sigma, row], lifts[sigma]
+            for index in range(lambdas):
+                total[index] += evidence[index]
+                value = total[index] + lift
+                peaks[index] = value if value > peaks[index] else peaks[index]
+        peak = _subtract_largest(peaks)
+        for sigma in range(sigmas):
+            total, out, lift = totals[sigma, group], logs[sigma], lifts[sigma] - peak
+            for index in range(lambdas):
+                out[index] = total[index] + lift
+        for first in range(0, lambdas, LANES):
+            store(masses, first, splat(0.0))
+        for sigma in range(sigmas):
+            mass = splat(0.0)
+            for first in range(0, lambdas, LANES):
+                weight = exp2(load_first(logs[sigma], first, lambdas - first, NEGLIGIBLE) * LOG2_E)
+                store(masses, first, load(masses, first) + weight)
+                mass += weight
+            by_sigma[step, sigma] = lane_sum(mass)
+        for index in range(lambdas):
+            by_lambda[step, index] = masses[index]
+    restore_denormals(mode)
+
+
+def meeds_updates(
+    relative: Single3, offset: Double2, rows: Index1, groups: Index1, log_sigma: Double2, log_lambda: Double2
+) -> tuple[Single2, Single2]:
+    """The MEEDS update (equations 9 and 10): σ first, then λ with the new σ belief. Returns both beliefs."""
+    sigmas, lambdas = log_sigma.shape[1], log_lambda.shape[1]
+    beliefs = aligned(len(rows), sigmas), aligned(len(rows), lambdas)
+    scratch = np.empty(sigmas), aligned(3, padded(max(sigmas, lambdas)))
+    _meeds_updates(relative, offset, rows, groups, log_sigma, log_lambda, *scratch, *beliefs)
+    return beliefs
+
+
+@kernel
+def _meeds_updates(
+    relative: Single3,
+    offset: Double2,
+    rows: Index1,
+    groups: Index1,
+    log_sigma: Double2,
+    log_lambda: Double2,
+    lifts: Double1,
+    scratch: Single2,
+    by_sigma: Single2,
+    by_lambda: Single2,
+) -> None:
+    mode = flush_denormals()
+    sigmas, lambdas = log_sigma.shape[1], log_lambda.shape[1]
+    prior, peaks, sums = scratch[0], scratch[1], scratch[2]
+    for step in range(len(rows)):
+        row, sigma_belief, lambda_belief = rows[step], log_sigma[groups[step]], log_lambda[groups[step]]
+        for sigma in range(sigmas):
+            lifts[sigma] = offset[sigma, row]
+        _subtract_largest(lifts)
+
+        for index in range(len(prior)):
+            prior[index] = lambda_belief[index] if index < lambdas else NEGLIGIBLE
+        for sigma in range(sigmas):
+            evidence = relative[sigma, row]
+            highest, total = splat(NEGLIGIBLE), splat(0.0)
+            for first in range(0, lambdas, LANES):
+                highest = maximum(load_first(evidence, first, lambdas - first, 0.0) + load(prior, first), highest)
+            peak = lane_max(highest)
+            for first in range(0, lambdas, LANES):
+                total += exp2((load_first(evidence, first, lambdas - first, 0.0) + load(prior, first) - peak) * LOG2_E)
+            peaks[sigma], sums[sigma] = peak, lane_sum(total)
+        _multiply_belief(sigma_belief, peaks, sums)
+        for sigma in range(sigmas):
+            sigma_belief[sigma] += lifts[sigma]
+            lifts[sigma] += sigma_belief[sigma]
+        _store_weights(sigma_belief, by_sigma[step])
+
+        _subtract_largest(lifts)
+        for first in range(0, lambdas, LANES):
+            highest, total = splat(NEGLIGIBLE), splat(0.0)
+            for sigma in range(sigmas):
+                highest = maximum(load_first(relative[sigma, row], first, lambdas - first, 0.0) + lifts[sigma], highest)
+            for sigma in range(sigmas):
+                term = load_first(relative[sigma, row], first, lambdas - first, 0.0) + lifts[sigma]
+                total += exp2((term - highest) * LOG2_E)
+            store(peaks, first, highest)
+            store(sums, first, total)
+        _multiply_belief(lambda_belief, peaks, sums)
+        _store_weights(lambda_belief, by_lambda[step])
+    restore_denormals(mode)
+
+
+@helper
+def _multiply_belief(belief: Double1, peaks: Single1, sums: Single1) -> None:
+    """belief += log(sums · exp(peaks))."""
+    for first in range(0, len(belief), LANES):
+        store(sums, first, log2(load(sums, first)) * LN_2)
+    for index in range(len(belief)):
+        belief[index] += np.float64(peaks[index]) + sums[index]
+
+
+def sigma_updates(log_likelihoods: Double2, floor: float, groups: Index1, log_sigma: Double2) -> Single2:
+    """The update of a belief over σ alone, by the likelihood exp(log_likelihoods[step]) + exp(floor)."""
+    beliefs = aligned(*log_likelihoods.shape)
+    scratch = np.empty(log_sigma.shape[1]), aligned(padded(log_sigma.shape[1]))
+    _sigma_updates(log_likelihoods, floor, groups, log_sigma, *scratch, beliefs)
+    return beliefs
+
+
+@kernel
+def _sigma_updates(
+    log_likelihoods: Double2,
+    floor: float,
+    groups: Index1,
+    log_sigma: Double2,
+    larger: Double1,
+    gaps: Single1,
+    by_sigma: Single2,
+) -> None:
+    mode = flush_denormals()
+    for step in range(len(groups)):
+        belief, evidence = log_sigma[groups[step]], log_likelihoods[step]
+        for sigma in range(len(belief)):
+            larger[sigma] = evidence[sigma] if evidence[sigma] > floor else floor
+            gaps[sigma] = -abs(evidence[sigma] - floor)
+        _subtract_largest(larger)
+        for first in range(0, len(belief), LANES):
+            store(gaps, first, log2(exp2(load(gaps, first) * LOG2_E) + 1.0) * LN_2)
+        for sigma in range(len(belief)):
+            belief[sigma] += larger[sigma] + gaps[sigma]
+        _store_weights(belief, by_sigma[step])
+    restore_denormals(mode)
+
+
+@helper
+def _subtract_largest(logs: Double1) -> float:
+    largest = -np.inf
+    for value in logs:
+        largest = value if value > largest else largest
+    for index in range(len(logs)):
+        logs[index] -= largest
+    return largest
+
+
+@helper
+def _store_weights(belief: Double1, weights: Single1) -> None:
+    """Rescale a log belief so that it peaks at 0, and store its exponential."""
+    _subtract_largest(belief)
+    for index in range(len(belief)):
+        weights[index] = belief[index]
+    for first in range(0, len(belief), LANES):
+        count = len(belief) - first
+        store_first(weights, first, count, exp2(load_first(weights, first, count, 0.0) * LOG2_E))
+
+
+def summarise(weights: Single2, grid: Double1, bounds: Double1) -> Double2:
+    """The mean, mode, and 5% and 95% points of each row of `weights`, as [statistic, row].
+
+    For the two quantiles, hypothesis `i` spreads its weight evenly from `bounds[i]` to `bounds[i + 1]`.
+    """
+    out = np.empty((4, len(weights)))
+    _summarise(weights, grid, bounds, out)
+    return out
+
+
+@kernel
+def _summarise(weights: Single2, grid: Double1, bounds: Double1, out: Double2) -> None:
+    for row in range(len(weights)):
+        belief = weights[row]
+        total = moment = 0.0
+        mode, tallest = 0, belief[0]
+        for index in range(len(grid)):
+            total += belief[index]
+            moment += belief[index] * grid[index]
+            if belief[index] > tallest:
+                mode, tallest = index, belief[index]
+        out[0, row], out[1, row] = moment / total, grid[mode]
+        index, below = 0, 0.0
+        for side in range(2):
+            wanted = total * (1 - _TAIL if side else _TAIL)
+            while index < len(grid) - 1 and below + belief[index] < wanted:
+                below += belief[index]
+                index += 1
+            out[2 + side, row] = bounds[index] + (bounds[index + 1] - bounds[index]) * (wanted - below) / belief[index]

@@ -1,0 +1,32 @@
+"""What target values say about the choice of target."""
+
+import numpy as np
+
+from .elementary import LOG2_E, exp2
+from .jit import Double1, Double2, Single1, Single2, kernel
+from .lanes import LANES, flush_denormals, lane_sum, load, restore_denormals, splat
+from .likelihood import value_range
+from .targets import Targets
+
+
+def softmax_shortfalls(targets: Targets, values: Single2, lambdas: Double1) -> Double2:
+    """How far a softmax player's expected value falls below the best target's, as [state, λ]."""
+    out = np.empty((len(values), len(lambdas)))
+    _softmax_shortfalls(targets.log_weight, values, lambdas * LOG2_E, out)
+    return out
+
+
+@kernel
+def _softmax_shortfalls(log_weight: Single1, values: Single2, rates: Double1, out: Double2) -> None:
+    mode = flush_denormals()
+    for state in range(len(values)):
+        best, _ = value_range(values[state])
+        for index in range(len(rates)):
+            total = lost = splat(0.0)
+            for first in range(0, len(log_weight), LANES):
+                shortfall = best - load(values[state], first)
+                weight = exp2(load(log_weight, first) - shortfall * rates[index])
+                total += weight
+                lost += weight * shortfall
+            out[state, index] = lane_sum(lost) / lane_sum(total)
+    restore_denormals(mode)

@@ -1,0 +1,82 @@
+"""Sums over targets for many λ at the price of a few.
+
+The kernels need Σ w·exp(-λd) for each λ, where d is a target's shortfall from the best value. While
+λ times the largest shortfall is small, that sum is so smooth in λ that eight evenly spaced rungs
+0, δ, ..., 7δ interpolate it, and the rungs are powers of a single exponential. Only the steeper λ
+need exponentials of their own.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .elementary import LN_2, LOG2_E, log2
+from .jit import Double1, Double2, Single1, Single3, helper
+from .lanes import LANES, aligned, load, padded, rounded, splat, store, store_first
+from .targets import Targets
+
+RUNGS = 8
+_SPAN = 5.6 * LOG2_E  # the largest rate × shortfall on the ladder; interpolation is then within 5e-5
+# Log likelihoods are multiples of this, so their float64 sums are exact in any order.
+QUANTUM = 2.0**-20
+
+
+class Ladder(NamedTuple):
+    """How to get the `gentle` lowest λ from the rungs, for each possible number of them."""
+
+    rates: Single1  # λ·log₂e, ascending
+    spacing: Single1  # [gentle] the rate between rungs
+    interpolation: Single3  # [gentle, rung, padded λ]
+
+
+def make_ladder(lambdas: NDArray[np.float64]) -> Ladder:
+    """The ladder for an ascending grid of λ ≥ 0."""
+    count = len(lambdas)
+    spacing = np.r_[0, lambdas] / (RUNGS - 1)
+    position = lambdas / np.where(spacing > 0, spacing, np.inf)[:, None]
+    on_ladder = np.arange(count) < np.arange(count + 1)[:, None]
+    position = np.where(on_ladder, position, 0)
+    interpolation = aligned(count + 1, RUNGS, padded(count))
+    interpolation[:] = 0
+    for rung in range(RUNGS):
+        factors = [(position - other) / (rung - other) for other in range(RUNGS) if other != rung]
+        interpolation[:, rung, :count] = np.prod(factors, axis=0) * on_ladder
+    return Ladder((lambdas * LOG2_E).astype(np.float32), (spacing * LOG2_E).astype(np.float32), interpolation)
+
+
+@helper
+def count_gentle(ladder: Ladder, spread: float) -> int:
+    """How many of the lowest λ the rungs serve when the largest shortfall is `spread`."""
+    gentle = 0
+    for rate in ladder.rates:
+        gentle += rate * spread <= _SPAN
+    return gentle
+
+
+@helper
+def interpolate_rungs(ladder: Ladder, gentle: int, rungs: Single1, sums: Single1) -> None:
+    """Fill `sums` for the gentle λ, and with zero for the others."""
+    weights = ladder.interpolation[gentle]
+    width = weights.shape[1]
+    for first in range(0, width, LANES):
+        total = splat(0.0)
+        for rung in range(RUNGS):
+            total += load(weights, rung * width + first) * rungs[rung]
+        store(sums, first, total)
+
+
+@helper
+def store_log_ratio(near: Single1, every: Single1, shift: Single1, out: Single1) -> None:
+    """out = ln(2^shift · near / every), rounded to the quantum. Clears `shift` for the next throw."""
+    for first in range(0, len(out), LANES):
+        bits = log2(load(near, first)) - log2(load(every, first)) + load(shift, first)
+        store_first(out, first, len(out) - first, rounded(bits * (LN_2 / QUANTUM)) * QUANTUM)
+        store(shift, first, splat(0.0))
+
+
+def log_offsets(targets: Targets, sigma: float, bits: Double1 | Double2) -> NDArray[np.float64]:
+    """The part of each log likelihood that no λ changes, from a kernel's scale factors."""
+    log_peak = -targets.dimensions * math.log(sigma * math.sqrt(2 * math.pi))
+    return np.rint((bits * LN_2 + log_peak) / QUANTUM) * QUANTUM

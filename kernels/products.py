@@ -1,0 +1,49 @@
+"""Small float32 matrix products that stay in one core's cache.
+
+BLAS would do, but it starts threads of its own, and its rounding depends on where in a batch a
+row sits. Here a row's result depends on that row alone.
+"""
+
+import numpy as np
+
+from .jit import Single1, Single2, helper, kernel
+from .lanes import LANES, aligned, load, registers, store
+
+_ROWS = 8  # sums in flight: enough to hide the latency of a multiply-add
+
+
+@helper
+def multiply_into(left: Single1, right: Single1, out: Single1, rows: int, depth: int, width: int) -> None:
+    """out = left @ right, for flat [rows, depth] and [depth, width] matrices; `width` is whole vectors."""
+    whole = rows - rows % _ROWS
+    for first in range(0, whole, _ROWS):
+        tile = left[first * depth :]
+        for column in range(0, width, LANES):
+            sums = registers(_ROWS)
+            for inner in range(depth):
+                vector = load(right, inner * width + column)
+                for row in range(_ROWS):
+                    sums[row] += vector * tile[np.uint64(row * depth + inner)]
+            for row in range(_ROWS):
+                store(out, (first + row) * width + column, sums[row])
+    for row in range(whole, rows):
+        for column in range(0, width, LANES):
+            total = registers(1)
+            for inner in range(depth):
+                total[0] += load(right, inner * width + column) * left[np.uint64(row * depth + inner)]
+            store(out, row * width + column, total[0])
+
+
+@kernel
+def _multiply(left: Single1, right: Single1, out: Single1, rows: int, depth: int, width: int) -> None:
+    multiply_into(left, right, out, rows, depth, width)
+
+
+def multiply(left: Single2, right: Single2) -> Single2:
+    """left @ right, where the rows of `right` are whole vectors."""
+    (rows, depth), width = left.shape, right.shape[1]
+    if depth != len(right) or width % LANES:
+        raise ValueError(f"cannot multiply {left.shape} by {right.shape} in vectors of {LANES}")
+    out = aligned(rows, width)
+    _multiply(left.ravel(), right.ravel(), out.ravel(), rows, depth, width)
+    return out

@@ -1,0 +1,117 @@
+"""Expected rewards on a line, where the reward is a step function.
+
+A row of `edges` holds the ascending inner boundaries, padded with NaN. The reward is 0 outside
+[-half_width, half_width] and runs 1, 2, 1, ..., 1 inside. Values are given less the top reward:
+on a wide plateau float32 then still tells its centre from its sides.
+"""
+
+import numpy as np
+
+from .elementary import TAIL_REACH, normal_tail
+from .jit import Double1, Single1, Single2, helper, kernel
+from .lanes import (
+    LANES,
+    Lanes,
+    aligned,
+    any_lane,
+    flush_denormals,
+    lane_max,
+    lane_numbers,
+    load,
+    magnitude,
+    maximum,
+    minimum,
+    restore_denormals,
+    splat,
+    store,
+    where,
+)
+
+TOP_REWARD = 2.0
+
+
+def step_values(edges: Single2, half_width: float, sigma: float, aims: Single1) -> Single2:
+    """The expected reward, less the top reward, as [state, aim]. `aims` fills whole vectors."""
+    values = aligned(len(edges), len(aims))
+    _step_values(edges, half_width, sigma, aims, values)
+    return values
+
+
+def best_step_aims(
+    edges: Single2, half_width: float, sigma: float, aims: Single1, values: Single2, step: float
+) -> tuple[Double1, Double1]:
+    """Each state's best multiple of `step` and its value, by climbing from the peaks of `values`."""
+    best_aims, best_values = np.empty((2, len(edges)))
+    _best_aims(edges, half_width, sigma, aims, values, step, best_aims, best_values)
+    return best_aims, best_values
+
+
+@helper
+def _value(edges: Single1, half_width: float, sigma: float, aims: Lanes) -> Lanes:
+    reward, tails = splat(-TOP_REWARD), splat(0.0)
+    jump = 1.0
+    for index in range(-1, len(edges) + 1):
+        outer = index < 0 or index == len(edges) or not edges[index] <= half_width
+        if index < 0:
+            edge = -half_width
+        elif outer:
+            edge, jump = half_width, -1.0
+        else:
+            edge, jump = edges[index], -1.0 if index % 2 else 1.0
+        z = (aims - edge) * (1 / sigma)
+        reward += where(z > 0.0, jump, 0.0)
+        if any_lane(magnitude(z) < TAIL_REACH):
+            tails += normal_tail(magnitude(z)) * where(z > 0.0, -jump, jump)
+        if outer and index >= 0:
+            break
+    return reward + tails
+
+
+@kernel
+def _step_values(edges: Single2, half_width: float, sigma: float, aims: Single1, values: Single2) -> None:
+    mode = flush_denormals()
+    for state in range(len(edges)):
+        for first in range(0, len(aims), LANES):
+            store(values[state], first, _value(edges[state], half_width, sigma, load(aims, first)))
+    restore_denormals(mode)
+
+
+@kernel
+def _best_aims(
+    edges: Single2,
+    half_width: float,
+    sigma: float,
+    aims: Single1,
+    values: Single2,
+    step: float,
+    best_aims: Double1,
+    best_values: Double1,
+) -> None:
+    mode = flush_denormals()
+    limit = round(half_width / step)
+    for state in range(len(edges)):
+        row = values[state]
+        highest = load(row, 0)
+        for first in range(0, len(row), LANES):
+            highest = maximum(load(row, first), highest)
+        top = lane_max(highest)
+        best_values[state] = -np.inf
+        for aim in range(len(row)):
+            left, right = row[max(aim - 1, 0)], row[min(aim + 1, len(row) - 1)]
+            # Between two aims a peak rises by less than the drop to its neighbours.
+            if row[aim] < max(left, right) or 3 * row[aim] - left - right < top:
+                continue
+            centre, height = round(aims[aim] / step), -np.inf
+            while True:
+                points = minimum(maximum(lane_numbers() + (centre - LANES // 2), -limit), limit)
+                around = _value(edges[state], half_width, sigma, points * step)
+                peak = lane_max(around)
+                if peak <= height:
+                    break
+                start, height = centre, peak
+                centre = int(lane_max(where(around < peak, -limit, points)))
+                if abs(centre - start) < LANES // 2 - 1:
+                    break
+            if height > best_values[state]:
+                best_aims[state], best_values[state] = centre * step, height
+    restore_denormals(mode)
