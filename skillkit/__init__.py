@@ -1,0 +1,25 @@
+"""Estimate how precisely a player throws, and how well they choose targets, from where throws land."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Result", "estimate", "load"]
+
+if TYPE_CHECKING:
+    from .errors import InputError
+    from .estimation import estimate
+    from .results.result import Result, load
+
+_MODULES = {"InputError": ".errors", "Result": ".results.result", "estimate": ".estimation", "load": ".results.result"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `skillkit --help` does not wait for Numba."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,21 @@
+"""`skillkit bench`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ..results.printing import Format, print_records
+from .options import FormatOption, ThreadsOption
+
+
+def bench(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Benchmarks; all by default.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="Run the value iteration baseline for all 33 sigmas.")] = False,
+    threads: ThreadsOption = None,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Time each kernel beside a NumPy and SciPy baseline."""
+    from ..benchmarks.suite import run
+
+    print_records(run(names or [], threads, full), style, sys.stdout)

@@ -1,0 +1,93 @@
+"""`skillkit estimate` and `skillkit show`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import skillkit
+
+from ..defaults import DEFAULT_BETA, DEFAULT_METHOD
+from ..results.printing import Format, print_records
+from .options import FormatOption, ThreadsOption
+
+_TABLE_FIELDS = ("method", "n", "sigma", "sigma_low", "sigma_high", "sigma_map", "lambda", "lambda_map", "rationality")
+
+
+def _option(metavar: str, text: str) -> object:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+def estimate(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV files, compressed or not.")],
+    domain: Annotated[str | None, _option("D", "darts-1d, darts-2d, darts-201 or darts-501.")] = None,
+    method: Annotated[
+        list[str] | None,
+        _option(
+            "M", f"tn, or, or-mid-game, axe, axe-rational, meeds or jeeds; repeatable.  [default: {DEFAULT_METHOD}]"
+        ),
+    ] = None,
+    by: Annotated[str | None, _option("COL,COL", "The columns that tell groups apart.  [default: player]")] = None,
+    out: Annotated[Path | None, _option("RESULTS.h5", "Also save the whole result, posteriors included.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing result file.")] = False,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Give the estimate after every throw: saved with --out, else printed.")
+    ] = False,
+    column: Annotated[list[str] | None, _option("NAME=YOURS", "Map an unusual column name; repeatable.")] = None,
+    units: Annotated[str | None, _option("U", "The coordinates' unit: mm, cm, m, in, or board (radius 1).")] = None,
+    rings: Annotated[str | None, _option("R", "standard, autodarts, or six ring radii in mm with commas.")] = None,
+    sigmas: Annotated[str | None, _option("GRID", "Sigma hypotheses: FIRST:LAST:COUNT, or A,B,C.")] = None,
+    lambdas: Annotated[
+        str | None, _option("GRID", "Lambda hypotheses: FIRST:LAST:COUNT (log-spaced), or A,B,C.")
+    ] = None,
+    beta: Annotated[float, typer.Option(metavar="B", help="AXE's share of throws at focal targets.")] = DEFAULT_BETA,
+    encoding: Annotated[str | None, _option("NAME", "The files' text encoding.  [default: detected]")] = None,
+    match_case: Annotated[
+        bool, typer.Option("--match-case", help="Keep apart names that differ only in case.")
+    ] = False,
+    threads: ThreadsOption = None,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Estimate each player's skill from CSV files of throws."""
+    renames = [pair.partition("=") for pair in column or ()]
+    if not all(all(parts) for parts in renames):
+        raise skillkit.InputError("--column takes NAME=YOURS, such as x=Horizontal")
+    result = skillkit.estimate(
+        files,
+        domain,
+        ",".join(method or [DEFAULT_METHOD]),
+        by,
+        columns={name: theirs for name, _, theirs in renames},
+        units=units,
+        encoding=encoding,
+        match_case=match_case,
+        rings=rings,
+        sigmas=sigmas,
+        lambdas=lambdas,
+        beta=beta,
+        trace=trace,
+        out=out,
+        force=force,
+        threads=threads,
+    )
+    _print(result, trace and out is None, style)
+
+
+def show(
+    file: Annotated[Path, typer.Argument(metavar="RESULTS.h5", help="A file that estimate --out wrote.")],
+    trace: Annotated[bool, typer.Option("--trace", help="Print the estimate after every throw.")] = False,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Print a saved result."""
+    result = skillkit.load(file)
+    for note in result.notes:
+        print(note, file=sys.stderr)
+    _print(result, trace, style)
+
+
+def _print(result: "skillkit.Result", trace: bool, style: Format) -> None:
+    headings = {field: field for field in (*result.by, *_TABLE_FIELDS)}
+    if result.unit:
+        headings["sigma"] = f"sigma ({result.unit})"
+    print_records(result.iter_records(trace), style, sys.stdout, headings)

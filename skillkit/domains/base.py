@@ -1,0 +1,105 @@
+"""What a domain tells the reader and the estimators."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..hypotheses import Hypotheses
+from ..kernels.targets import Lattice, Targets
+
+States = NDArray[np.float32]  # [state, width]
+Values = NDArray[np.float32]  # [state, target]
+Positions = NDArray[np.float64]  # [throw, x or y]
+
+
+class Cells(Protocol):
+    """A block of input rows, by column name. Empty cells and absent optional columns read as NaN."""
+
+    def numbers(self, column: str) -> NDArray[np.float64]: ...
+
+    def lists(self, column: str, longest: int) -> NDArray[np.float64]:
+        """Cells of numbers separated by spaces, as [row, number], padded with NaN."""
+
+
+class Steps(NamedTuple):
+    """How throws make up games."""
+
+    begins: NDArray[np.bool_]  # the throw opens a game
+    follows: NDArray[np.bool_]  # it can come next in the game of the throw before
+    ends: NDArray[np.bool_]  # it finishes its game
+
+
+class Surface(ABC):
+    """The expected value of each target for a player with one σ."""
+
+    targets: Targets
+
+    @abstractmethod
+    def values(self, states: States) -> Values:
+        """Expected values. A constant added to a state's row changes no likelihood."""
+
+    def best(self, states: States, values: Values) -> tuple[Positions, NDArray[np.float64]]:
+        """Each state's best target and its expected reward."""
+        best = values.argmax(axis=1)
+        aims = np.column_stack([self.targets.x[best], self.targets.y[best]])
+        return aims.astype(np.float64), values[np.arange(len(best)), best].astype(np.float64)
+
+
+class Domain(ABC):
+    """An aiming task: its columns, its states, and what each target is worth."""
+
+    name: ClassVar[str]
+    unit: ClassVar[str]
+    axes: ClassVar[tuple[str, ...]]  # the columns of a position
+    state_columns: ClassVar[tuple[str, ...]]
+    optional_columns: ClassVar[tuple[str, ...]] = ()
+    default_by: ClassVar[tuple[str, ...]] = ("player",)
+    scales: ClassVar[Mapping[str, float]] = {}  # other units that positions may come in
+    hypotheses: ClassVar[Hypotheses]  # the paper's grids
+    sigma_limits: ClassVar[tuple[float, float]]
+    area: ClassVar[float]  # of the action space
+
+    # States that many throws share, which makes it worth tabulating them. Their targets lie on `lattice`.
+    recurring_states: States = np.zeros((0, 0), np.float32)
+    lattice: Lattice
+
+    def settings(self) -> dict[str, Any]:
+        """Whatever sets this domain apart from others of its name, as plain JSON values."""
+        return {}
+
+    @abstractmethod
+    def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
+        """Each row's `code` and `state`, as in `Throws`. Calls `reject` on impossible ones."""
+
+    def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
+        """Whether a sample of a file's throws plainly cannot be in `unit`."""
+        return False
+
+    @abstractmethod
+    def surface(self, sigma: float, hypotheses: Hypotheses) -> Surface: ...
+
+    def draw_states(self, random: np.random.Generator, count: int) -> States:
+        """One-off states as the paper's experiments draw them."""
+        raise NotImplementedError(f"every state of {self.name} recurs")
+
+
+class OneShotDomain(Domain):
+    """Each throw pays a reward and leaves the next state alone."""
+
+    @abstractmethod
+    def rewards(self, states: States, positions: Positions) -> NDArray[np.float64]: ...
+
+
+class SequentialDomain(Domain):
+    """Each throw costs 1 and moves a game between recurring states."""
+
+    @abstractmethod
+    def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
+        """`before` is the code of the same player's previous throw."""
+
+    @abstractmethod
+    def game_length(self, surface: Surface) -> float:
+        """The expected throws in a game, with the best aim on one of this domain's surfaces."""

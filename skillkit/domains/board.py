@@ -1,0 +1,96 @@
+"""The dartboard: its regions, and the chance of hitting each from every target."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..kernels.convolution import region_probabilities
+from ..kernels.targets import lattice_targets
+
+WEDGES = 20
+# The wedges clockwise from the top, then the outer bull.
+STANDARD_NUMBERS = np.array([20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8, 11, 14, 9, 12, 5, 25])
+
+# An outcome is a single, double or treble of one of those 21 numbers. There is no treble bull.
+OUTCOMES = 3 * len(STANDARD_NUMBERS) - 1
+MISS = OUTCOMES
+NUMBER_INDEX = np.arange(OUTCOMES + 1) % len(STANDARD_NUMBERS)
+MULTIPLIER = np.r_[np.arange(OUTCOMES) // len(STANDARD_NUMBERS) + 1, 0]
+_RING_MULTIPLIER = np.array([2, 1, 1, 3, 1, 2])
+_BULL_RINGS = 2
+_WEDGE_ANGLE = 2 * math.pi / WEDGES
+
+TARGET_RADIUS = 170.0
+_TARGET_STEP = 5.0
+_AXIS = np.arange(-TARGET_RADIUS, TARGET_RADIUS + 1, _TARGET_STEP)
+TARGETS, LATTICE = lattice_targets(
+    _AXIS**2 + _AXIS[:, None] ** 2 <= TARGET_RADIUS**2, (-TARGET_RADIUS, -TARGET_RADIUS), _TARGET_STEP
+)
+
+
+class Rings(NamedTuple):
+    """The outer radius of each ring, in mm."""
+
+    inner_bull: float
+    outer_bull: float
+    inner_single: float
+    treble: float
+    outer_single: float
+    double: float
+
+
+RING_PRESETS = {"standard": Rings(6.35, 15.9, 99, 107, 162, 170), "autodarts": Rings(7, 17, 97, 107, 160, 170)}
+_OUTER_LIMITS = (100, 250)
+
+
+def read_rings(spec: str | Sequence[float]) -> Rings:
+    """A preset's name, or six radii in mm."""
+    try:
+        if isinstance(spec, str):
+            spec = RING_PRESETS.get(spec.strip().lower()) or [float(radius) for radius in spec.split(",")]
+        rings = Rings(*map(float, spec))
+    except (TypeError, ValueError):
+        raise InputError(f"--rings takes {' or '.join(RING_PRESETS)}, or six radii in mm separated by commas") from None
+    if not (np.all(np.diff(rings, prepend=0) > 0) and _OUTER_LIMITS[0] <= rings.double <= _OUTER_LIMITS[1]):
+        raise InputError("--rings must increase from the inner bull to a radius of {} to {} mm".format(*_OUTER_LIMITS))
+    return rings
+
+
+def outcomes_at(rings: Rings, positions: NDArray[np.float64]) -> NDArray[np.int64]:
+    """The outcome of a dart at each [dart, x or y] position."""
+    x, y = positions.T
+    ring = np.searchsorted(rings, np.hypot(x, y))
+    wedge = np.floor(np.arctan2(x, y) / _WEDGE_ANGLE + 0.5).astype(np.int64) % WEDGES
+    number = np.where(ring < _BULL_RINGS, WEDGES, wedge)
+    outcome = (_RING_MULTIPLIER.take(ring, mode="clip") - 1) * len(STANDARD_NUMBERS) + number
+    return np.where(ring < len(rings), outcome, MISS)
+
+
+def outcome_probabilities(rings: Rings, sigma: float) -> NDArray[np.float32]:
+    """[outcome, target], as integrals over the true regions by Gauss-Legendre rules in radius and angle."""
+    points, areas = [], []
+    for inner, outer in zip((0, *rings), rings, strict=False):
+        radii, widths = _rule(inner, outer, (outer - inner) / sigma)
+        angles, arcs = _rule(-_WEDGE_ANGLE / 2, _WEDGE_ANGLE / 2, outer * _WEDGE_ANGLE / sigma)
+        angles = (angles + _WEDGE_ANGLE * np.arange(WEDGES)[:, None]).ravel()
+        points.append(np.outer(np.exp(1j * angles), radii).ravel())
+        areas.append(np.outer(np.tile(arcs, WEDGES), radii * widths).ravel())
+    plane = np.concatenate(points)
+    positions = np.column_stack([plane.imag, plane.real])
+    return region_probabilities(
+        TARGETS, LATTICE, sigma, positions, np.concatenate(areas), outcomes_at(rings, positions)
+    )
+
+
+def _rule(low: float, high: float, sigmas_long: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    nodes, weights = _unit_rule(math.ceil(1.1 * sigmas_long) + 3)
+    return low + (high - low) * (nodes + 1) / 2, weights * (high - low) / 2
+
+
+_unit_rule = cache(leggauss)

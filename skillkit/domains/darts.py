@@ -1,0 +1,47 @@
+"""What the domains played on a dartboard share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..hypotheses import Hypotheses
+from .base import Domain, Positions
+from .board import LATTICE, TARGET_RADIUS, read_rings
+
+_NEAR = 40.0  # mm from the bull; a whole board in centimetres or inches lies within this
+_TIGHTEST = 5.0  # mm; no one's median miss of the bull is smaller
+_FAR = 500.0  # mm; no one's median miss is larger
+
+
+class DartboardDomain(Domain):
+    unit = "mm"
+    axes = ("x", "y")
+    scales = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "board": TARGET_RADIUS}  # noqa: RUF012
+    hypotheses = Hypotheses(np.linspace(2.5, 150.5, 33), np.logspace(-3, 1.5, 33))
+    sigma_limits = (1.0, 1000.0)
+    area = math.pi * TARGET_RADIUS**2
+    lattice = LATTICE
+
+    def __init__(self, rings: str | Sequence[float] = "standard") -> None:
+        self.rings = read_rings(rings)
+
+    def settings(self) -> dict[str, Any]:
+        return {"rings": list(self.rings)}
+
+
+def implausible_in_mm(positions: Positions, may_aim_at_bull: bool) -> bool:
+    """Whether throws are far off the board, or all by the bull without looking like throws at it."""
+    if len(positions) < 3:
+        return False
+    closest, median, farthest = np.quantile(np.hypot(*positions.T), [0.1, 0.5, 0.9])
+    if closest > _FAR / 4 and median > _FAR:
+        return True
+    if farthest > _NEAR:
+        return False
+    if median < _TIGHTEST * min(1, len(positions) / 20) or (not may_aim_at_bull and len(positions) >= 6):
+        return True
+    # Throws at the bull surround it and fill the middle. A shrunken board does neither.
+    off_centre = np.hypot(*np.median(positions, axis=0)) > 0.7 * median
+    return len(positions) >= 20 and bool(off_centre or closest > 0.7 * median)

@@ -1,0 +1,84 @@
+"""darts-201 and darts-501: reach exactly zero, on a double, in the fewest darts (section 8.1.3).
+
+The game goes one dart at a time: a bust cancels that dart alone.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import reject
+from ..hypotheses import Hypotheses
+from ..kernels.products import multiply
+from ..kernels.value_iteration import expected_throws
+from .base import Cells, Positions, SequentialDomain, States, Steps, Surface, Values
+from .board import MULTIPLIER, NUMBER_INDEX, OUTCOMES, STANDARD_NUMBERS, TARGETS, outcome_probabilities, outcomes_at
+from .darts import DartboardDomain, implausible_in_mm
+
+LOWEST = 2  # the smallest score that can be finished; a state's code is its score less this
+_BEST_DART = 60
+_BULL = 50
+
+
+class Darts01(DartboardDomain, SequentialDomain):
+    start: ClassVar[int]
+    state_columns = ("remaining",)
+
+    def __init__(self, rings: str | Sequence[float] = "standard") -> None:
+        super().__init__(rings)
+        self.recurring_states = np.arange(LOWEST, self.start + 1, dtype=np.float32)[:, None]
+        remaining = np.arange(self.start + 1)[:, None]
+        left = remaining - MULTIPLIER * STANDARD_NUMBERS[NUMBER_INDEX]
+        counts = (left >= LOWEST) | ((left == 0) & (MULTIPLIER == 2))
+        self.successors = np.where(counts, left, remaining)  # [remaining, outcome or miss]
+
+    def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
+        remaining = cells.numbers("remaining")
+        possible = (remaining >= LOWEST) & (remaining <= self.start) & (remaining % 1 == 0)
+        problem = f"is not a possible score: {self.name} takes whole numbers from {LOWEST} to {self.start}"
+        reject(~possible, "remaining", problem)
+        return remaining.astype(np.int64) - LOWEST, np.empty((len(remaining), 0), np.float32)
+
+    def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
+        return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes + LOWEST == _BULL) > 0.5))
+
+    def surface(self, sigma: float, hypotheses: Hypotheses) -> "CheckoutSurface":
+        return CheckoutSurface(outcome_probabilities(self.rings, sigma), self.successors[:, :OUTCOMES].copy())
+
+    def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
+        remaining, previous = codes + LOWEST, before + LOWEST
+        # Real games are forgiven: up to two darts may go unrecorded, and a bust may undo a whole turn.
+        scored = (remaining <= previous) & (remaining >= previous - 3 * _BEST_DART)
+        bust = (previous <= _BEST_DART + 1) & (remaining > previous) & (remaining <= previous + 2 * _BEST_DART)
+        ends = self.successors[remaining, outcomes_at(self.rings, positions)] == 0
+        return Steps(begins=remaining == self.start, follows=scored | bust, ends=ends)
+
+    def game_length(self, surface: Surface) -> float:
+        assert isinstance(surface, CheckoutSurface)
+        return float(surface.darts_to_finish[self.start])
+
+
+class Darts201(Darts01):
+    name = "darts-201"
+    start = 201
+
+
+class Darts501(Darts01):
+    name = "darts-501"
+    start = 501
+
+
+class CheckoutSurface(Surface):
+    """Equation 15's action values, as the darts that a throw is expected to save: 1 at the best target."""
+
+    targets = TARGETS
+
+    def __init__(self, probabilities: NDArray[np.float32], successors: NDArray[np.int64]) -> None:
+        self.darts_to_finish = expected_throws(probabilities, successors)  # by remaining score
+        self._probabilities = probabilities
+        self._saved = (self.darts_to_finish[:, None] - self.darts_to_finish[successors]).astype(np.float32)
+
+    def values(self, states: States) -> Values:
+        return multiply(self._saved[states[:, 0].astype(np.int64)], self._probabilities)

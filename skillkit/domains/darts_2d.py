@@ -1,0 +1,59 @@
+"""darts-2d: score the most with one dart, on a board whose numbers may be shuffled (section 8.1.2)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import reject
+from ..hypotheses import Hypotheses
+from ..kernels.products import multiply
+from ..throws import ONE_OFF
+from .base import Cells, OneShotDomain, Positions, States, Surface, Values
+from .board import MULTIPLIER, NUMBER_INDEX, OUTCOMES, STANDARD_NUMBERS, TARGETS, outcome_probabilities, outcomes_at
+from .darts import DartboardDomain, implausible_in_mm
+
+_NUMBERS = len(STANDARD_NUMBERS)
+_LARGEST_NUMBER = 100
+
+
+class Darts2D(DartboardDomain, OneShotDomain):
+    name = "darts-2d"
+    state_columns = ()
+    optional_columns = ("board",)
+    recurring_states = STANDARD_NUMBERS[None].astype(np.float32)
+
+    def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
+        boards = cells.lists("board", _NUMBERS)
+        counts = np.isfinite(boards).sum(axis=1)
+        reject((counts > 0) & (counts != _NUMBERS), "board", f"does not hold {_NUMBERS} numbers")
+        impossible = np.any((boards < 0) | (boards > _LARGEST_NUMBER), axis=1)
+        reject(impossible, "board", f"has a score outside 0 to {_LARGEST_NUMBER}")
+        shuffled = counts > 0
+        if shuffled.any():
+            shuffled &= np.any(boards != STANDARD_NUMBERS, axis=1)
+        return np.where(shuffled, ONE_OFF, 0), boards[:, : _NUMBERS * shuffled.any()].astype(np.float32)
+
+    def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
+        return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes == ONE_OFF) < 0.5))
+
+    def surface(self, sigma: float, hypotheses: Hypotheses) -> Surface:
+        return _ScoreSurface(outcome_probabilities(self.rings, sigma))
+
+    def draw_states(self, random: np.random.Generator, count: int) -> States:
+        return random.permuted(self.recurring_states.repeat(count, axis=0), axis=1)
+
+    def rewards(self, states: States, positions: Positions) -> NDArray[np.float64]:
+        outcomes = outcomes_at(self.rings, positions)
+        return np.asarray(MULTIPLIER[outcomes] * states[np.arange(len(states)), NUMBER_INDEX[outcomes]])
+
+
+class _ScoreSurface(Surface):
+    """Expected scores are linear in the board's numbers, so one surface per number gives any board."""
+
+    targets = TARGETS
+
+    def __init__(self, probabilities: NDArray[np.float32]) -> None:
+        pays = (np.arange(_NUMBERS)[:, None] == NUMBER_INDEX) * MULTIPLIER
+        self._per_number = multiply(pays[:, :OUTCOMES].astype(np.float32), probabilities)
+
+    def values(self, states: States) -> Values:
+        return multiply(states, self._per_number)

@@ -1,0 +1,105 @@
+"""Runs estimators side by side over the throws of a set of groups."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from itertools import pairwise
+from operator import or_
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .estimators import Method
+from .estimators.base import Estimates, Weights
+from .evidence import Evidence, bytes_per_throw, gather
+from .hypotheses import Hypotheses
+from .kernels.tallies import accumulate
+from .model import Model
+from .rationality import Rationality
+from .throws import Throws, run_starts
+
+_BELIEF_BYTES = 32 << 20
+_EVIDENCE_BYTES = 96 << 20
+_UPDATE_ROWS = 4096
+
+
+class Outcome(NamedTuple):
+    """What one method says, with a row per group or, in a trace, per throw."""
+
+    estimates: Estimates
+    posteriors: dict[str, Weights]
+
+
+def groups_at_once(hypotheses: Hypotheses) -> int:
+    """How many groups' beliefs to hold in memory."""
+    return min(_BELIEF_BYTES // (8 * len(hypotheses.sigmas) * len(hypotheses.lambdas)), 4096)
+
+
+class Engine:
+    """`recurring_share` has one entry per group: the share of its throws in recurring states."""
+
+    def __init__(
+        self,
+        model: Model,
+        rationality: Rationality,
+        methods: Mapping[str, Method],
+        recurring_share: NDArray[np.float64],
+        trace: bool,
+    ) -> None:
+        self._model, self._rationality, self._recurring_share, self._trace = model, rationality, recurring_share, trace
+        self.estimators = {name: method(model, len(recurring_share), trace) for name, method in methods.items()}
+        self._need = reduce(or_, (estimator.need for estimator in self.estimators.values()))
+        self._counts = np.zeros((len(recurring_share), 1))
+
+    @property
+    def chunk_rows(self) -> int:
+        """The most throws to pass to `update`."""
+        traced = 100 * len(self.estimators) * self._trace
+        return _EVIDENCE_BYTES // (bytes_per_throw(self._model.hypotheses, self._need) + traced + 1)
+
+    def update(self, throws: Throws, advance: Callable[[float], object]) -> dict[str, Estimates]:
+        """Take the next throws, sorted by group. When tracing, return each method's estimates after each."""
+        sinks = [estimator.sink for estimator in self.estimators.values() if estimator.sink]
+        evidence = gather(self._model, throws, self._need, sinks, advance)
+        counts = np.ones((throws.size, 1))
+        accumulate(counts, throws.group, self._counts)
+
+        starts = run_starts(throws.group)
+        cuts = np.unique(np.r_[starts[np.searchsorted(starts, np.arange(0, throws.size, _UPDATE_ROWS))], throws.size])
+        parts = [evidence.take(slice(*span)) for span in pairwise(cuts)]
+        tasks = [(name, part) for name in self.estimators for part in parts]
+        pieces: dict[str, list[Estimates]] = {name: [] for name in self.estimators}
+        for (name, _), updates in zip(tasks, self._model.workers.stream(self._update, tasks), strict=True):
+            pieces[name] += updates
+        if not self._trace:
+            return {}
+        return {
+            name: self._complete(
+                {field: np.concatenate([piece[field] for piece in made]) for field in made[0]}, counts, throws.group
+            )
+            for name, made in pieces.items()
+        }
+
+    def finish(self) -> dict[str, Outcome]:
+        """Each method's final word on every group."""
+        outcomes = {}
+        for name, estimator in self.estimators.items():
+            posteriors = estimator.posteriors()
+            estimates = self._complete(estimator.estimates(posteriors), self._counts, np.arange(len(self._counts)))
+            outcomes[name] = Outcome(estimates, posteriors)
+        return outcomes
+
+    def _update(self, task: tuple[str, Evidence]) -> list[Estimates]:
+        name, evidence = task
+        firsts = range(0, evidence.throws.size, _UPDATE_ROWS)
+        return [self.estimators[name].update(evidence.take(slice(first, first + _UPDATE_ROWS))) for first in firsts]
+
+    def _complete(self, estimates: Estimates, counts: NDArray[np.float64], groups: NDArray[np.int64]) -> Estimates:
+        """Add the fields that are the same for every method: `n` and λ%."""
+        estimates.setdefault("n", counts[:, 0].astype(np.int64))
+        if "lambda" in estimates:
+            for kind in ("", "_map"):
+                estimates["rationality" + kind] = self._rationality.convert(
+                    estimates["sigma" + kind], estimates["lambda" + kind], self._recurring_share[groups]
+                )
+        return estimates

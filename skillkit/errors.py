@@ -1,0 +1,22 @@
+"""The errors that bad input raises."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class InputError(ValueError):
+    """A file or setting cannot be used. The message says why, in words meant for the user."""
+
+
+class CellError(InputError):
+    """A bad value in a block of rows. The reader adds the file and line."""
+
+    def __init__(self, row: int, column: str, problem: str) -> None:
+        super().__init__(problem)
+        self.row, self.column, self.problem = row, column, problem
+
+
+def reject(bad: NDArray[np.bool_], column: str, problem: str) -> None:
+    """Raise for the first row that is `bad`; `problem` reads on from the cell's value."""
+    if bad.any():
+        raise CellError(int(bad.argmax()), column, problem)

@@ -1,0 +1,36 @@
+"""The estimators of Archibald and Nieves-Rivera, "Estimating Agent Skill in Continuous Action Domains" (2024)."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from ..errors import InputError
+from ..model import Model
+from .axe import FocalAxe, RationalAxe
+from .base import Estimator
+from .jeeds import Jeeds
+from .meeds import Meeds
+from .observed_reward import observed_reward
+from .true_noise import TrueNoise
+
+Method = Callable[[Model, int, bool], Estimator]  # from a model, a number of groups, and whether to trace
+
+
+def find_method(name: str, beta: float) -> Method:
+    """The method called `name`. `axe` takes `beta`, and `axe-0.99` brings its own."""
+    if own_beta := re.fullmatch(r"axe-(\d*\.?\d+)", name):
+        name, beta = "axe", float(own_beta[1])
+    if not 0 < beta <= 1:
+        raise InputError(f"--beta must be above 0 and at most 1, not {beta:g}")
+    methods: dict[str, Method] = {
+        "tn": TrueNoise,
+        "or": observed_reward,
+        "or-mid-game": partial(observed_reward, mid_game=True),
+        "axe": partial(FocalAxe, beta=beta),
+        "axe-rational": RationalAxe,
+        "meeds": Meeds,
+        "jeeds": Jeeds,
+    }
+    if name not in methods:
+        raise InputError(f"there is no method {name!r}; choose from {', '.join(methods)}")
+    return methods[name]

@@ -1,0 +1,53 @@
+"""JEEDS: one joint belief over σ and λ (section 6.2).
+
+The log posterior is a plain sum over throws. Unless a trace is wanted, likelihoods are therefore added
+as the workers produce them, and never stored.
+"""
+
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..evidence import Evidence, Need
+from ..kernels.beliefs import add_to_groups, jeeds_updates
+from ..model import Model
+from .base import BayesianEstimator, Weights, normalise
+
+_GROUPS_AT_ONCE = 128  # keeps temporaries in cache
+
+
+class Jeeds(BayesianEstimator):
+    def __init__(self, model: Model, groups: int, trace: bool) -> None:
+        super().__init__(model, groups, trace)
+        sigmas, lambdas = len(model.hypotheses.sigmas), len(model.hypotheses.lambdas)
+        self._totals = np.zeros((sigmas, groups, lambdas))
+        self._offsets = np.zeros((sigmas, groups))
+        self._locks = [threading.Lock() for _ in range(sigmas)]
+        if trace:
+            self.need = Need.LIKELIHOODS
+        else:
+            self.sink = self._add
+
+    def _add(
+        self, sigma: int, relative: NDArray[np.float32], offset: NDArray[np.float64], groups: NDArray[np.int64]
+    ) -> None:
+        with self._locks[sigma]:
+            add_to_groups(relative, offset, groups, self._totals[sigma], self._offsets[sigma])
+
+    def update_beliefs(self, evidence: Evidence) -> dict[str, Weights]:
+        if not self.trace:
+            return {}
+        by_sigma, by_lambda = jeeds_updates(
+            evidence.relative, evidence.offset, evidence.rows, evidence.throws.group, self._totals, self._offsets
+        )
+        return {"sigma": by_sigma, "lambda": by_lambda}
+
+    def posteriors(self) -> dict[str, Weights]:
+        lifts = self._offsets - self._offsets.max(axis=0)
+        logs = self._totals.swapaxes(0, 1)
+        joint = np.empty(logs.shape, np.float32)
+        for first in range(0, len(joint), _GROUPS_AT_ONCE):
+            groups = slice(first, first + _GROUPS_AT_ONCE)
+            joint[groups] = normalise(logs[groups] + lifts.T[groups, :, None])
+        return {"joint": joint, "sigma": joint.sum(axis=2), "lambda": joint.sum(axis=1)}

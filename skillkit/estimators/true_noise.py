@@ -1,0 +1,34 @@
+"""TN: the sample standard deviation of the misses, when targets are known (section 2.3)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..evidence import Evidence
+from ..kernels.tallies import accumulate
+from ..model import Model
+from .base import Estimates, Estimator, Weights
+
+
+class TrueNoise(Estimator):
+    without_estimate = "fewer than two throws have a known aim"
+
+    def __init__(self, model: Model, groups: int, trace: bool) -> None:
+        super().__init__(model, groups, trace)
+        self._totals = np.zeros((groups, 4))  # throws, squared misses, misses in x, misses in y
+
+    def update(self, evidence: Evidence) -> Estimates:
+        throws = evidence.throws
+        known = ~np.isnan(throws.aim).any(axis=1)
+        misses = np.where(known[:, None], throws.position - throws.aim, 0)
+        steps = np.column_stack([known, np.sum(misses**2, axis=1), misses])
+        accumulate(steps, throws.group, self._totals)
+        return self._estimate(steps) if self.trace else {}
+
+    def estimates(self, posteriors: dict[str, Weights]) -> Estimates:
+        return self._estimate(self._totals)
+
+    def _estimate(self, totals: NDArray[np.float64]) -> Estimates:
+        count = np.where(totals[:, 0] > 1, totals[:, 0], np.nan)
+        squares = np.maximum(totals[:, 1] - np.sum(totals[:, 2:] ** 2, axis=1) / count, 0)
+        variance = squares / (count - 1) / len(self.model.domain.axes)
+        return {"n": totals[:, 0].astype(np.int64), "sigma": np.sqrt(variance)}

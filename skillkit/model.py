@@ -1,0 +1,35 @@
+"""A domain under a grid of hypotheses, with the tables that they imply."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .domains.base import Domain, States, Surface
+from .hypotheses import Hypotheses
+from .throws import ONE_OFF, Throws
+from .workers import Workers
+
+
+class Model:
+    def __init__(self, domain: Domain, hypotheses: Hypotheses, workers: Workers) -> None:
+        self.domain, self.hypotheses, self.workers = domain, hypotheses, workers
+
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        """One for each σ."""
+        return self.workers.map(lambda sigma: self.domain.surface(sigma, self.hypotheses), self.hypotheses.sigmas)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What the model's tables depend on."""
+        grids = self.hypotheses.sigmas.tolist(), self.hypotheses.lambdas.tolist()
+        return self.domain.name, self.domain.settings(), grids
+
+    def states(self, throws: Throws) -> States:
+        """Each throw's state, recurring or not."""
+        one_off: NDArray[np.bool_] = throws.code == ONE_OFF
+        if one_off.all():
+            return throws.state
+        states = self.domain.recurring_states[throws.code]
+        return np.where(one_off[:, None], throws.state, states) if one_off.any() else states

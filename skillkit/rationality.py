@@ -1,0 +1,58 @@
+"""From an estimated λ to the paper's λ% (appendix A).
+
+λ% places a player's expected value between aiming at random (0) and aiming best (1). It is tabulated
+for a softmax player over σ and λ, averaged over the domain's states, and then interpolated.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .domains.base import Surface
+from .kernels.choice import softmax_shortfalls
+from .model import Model
+from .tables import cached_table
+
+_LAMBDAS = 100
+_LOWEST_LAMBDA = 1e-5
+_DRAWN_STATES = 256
+
+
+class Rationality:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._lambdas = np.geomspace(_LOWEST_LAMBDA, max(model.hypotheses.lambdas[-1], 1), _LAMBDAS)
+        self._table = cache(lambda recurring: cached_table(lambda: self._build(recurring), "λ%", recurring, model.key))
+
+    def convert(
+        self, sigmas: NDArray[np.float64], lambdas: NDArray[np.float64], recurring_share: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """λ% of players who threw `recurring_share` of their throws in recurring states, the rest in one-off ones."""
+        rows = _neighbours(self._model.hypotheses.sigmas, sigmas)
+        columns = _neighbours(np.log(self._lambdas), np.log(np.maximum(lambdas, _LOWEST_LAMBDA)))
+        rationality = np.zeros(len(sigmas))
+        for recurring, share in ((True, recurring_share), (False, 1 - recurring_share)):
+            if share.any():
+                table = self._table(recurring)
+                rationality += share * sum(table[row, column] * a * b for row, a in rows for column, b in columns)
+        return rationality
+
+    def _build(self, recurring: bool) -> NDArray[np.float64]:
+        domain = self._model.domain
+        states = domain.recurring_states if recurring else domain.draw_states(np.random.default_rng(0), _DRAWN_STATES)
+
+        def row(surface: Surface) -> NDArray[np.float64]:
+            shortfalls = softmax_shortfalls(surface.targets, surface.values(states), np.r_[0, self._lambdas])
+            return np.mean(1 - shortfalls[:, 1:] / shortfalls[:, :1], axis=0).clip(0, 1)
+
+        return np.array(self._model.workers.map(row, self._model.surfaces))
+
+
+def _neighbours(
+    grid: NDArray[np.float64], points: NDArray[np.float64]
+) -> list[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+    """The grid indices either side of each point, with their weights in a linear interpolation."""
+    place = np.interp(points, grid, np.arange(len(grid)))
+    below = place.astype(np.int64)
+    return [(below, 1 - (place - below)), (np.minimum(below + 1, len(grid) - 1), place - below)]

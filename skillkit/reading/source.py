@@ -1,0 +1,42 @@
+"""What a file and a data frame have in common."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK_ROWS = 1 << 15  # of a data frame
+
+
+class Block(NamedTuple):
+    """Consecutive rows, not yet interpreted."""
+
+    columns: Mapping[int, Any]  # Arrow arrays, by position in the header
+    places: NDArray[np.int64]  # each row's line in a file, or position in a frame
+    overfull: NDArray[np.bool_]  # the row has more cells than the header
+
+
+class Source(Protocol):
+    name: str  # for messages
+    place: str  # what `Block.places` counts
+    header: list[str]
+    header_place: int | None
+
+    def blocks(self, columns: list[int]) -> Iterator[Callable[[], Block]]:
+        """Functions that parse one block each, from any thread."""
+
+    def close(self) -> None: ...
+
+
+def tidy(text: str) -> str:
+    """Text without stray spaces, control characters or differences in how accents are stored."""
+    if not text.isprintable():
+        text = "".join(" " if unicodedata.category(char) == "Cc" or char in "\ufeff\u200b" else char for char in text)
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(text: str) -> str:
+    """The form in which names are compared."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()

@@ -1,0 +1,101 @@
+"""A file, compressed or not, as blocks of whole lines."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from ..errors import InputError
+
+BLOCK_BYTES = 1 << 20  # also the longest line
+_QUOTED_LINES = 200  # how far back a block's end moves to avoid splitting a quoted cell
+# What spreadsheets save, in any locale.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5"),
+)
+
+
+@contextmanager
+def _open_zip(path: Path) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive:
+        names = [
+            name for name in archive.namelist() if not name.endswith(("/", ".DS_Store")) and "__MACOSX" not in name
+        ]
+        if len(names) != 1:
+            raise InputError(f"{path}: holds {len(names)} files; unpack it, or pass a zip of one CSV file")
+        with archive.open(names[0]) as member:
+            yield member
+
+
+DECOMPRESSORS: dict[str, Callable[[Path], AbstractContextManager[Any]]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zip": _open_zip,
+}
+
+
+def text_blocks(path: Path, encoding: str | None) -> Generator[str, None, None]:
+    """About a megabyte of lines at a time, each line ending in a line feed."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    rest = ""
+    for piece in _decoded(path, encoding):
+        text = rest + newlines.decode(piece)
+        end = _last_row_end(text)
+        rest = text[end:]
+        if len(rest) - rest.rfind("\n") > BLOCK_BYTES:
+            raise InputError(f"{path}: has a line of over {BLOCK_BYTES:,} characters; is it a CSV file?")
+        if end:
+            yield text[:end]
+    if rest:
+        yield rest.removesuffix("\n") + "\n"
+
+
+def _last_row_end(text: str) -> int:
+    end = last = text.rfind("\n") + 1
+    quotes = text.count('"', 0, end) if '"' in text else 0
+    for _ in range(_QUOTED_LINES):
+        if quotes % 2 == 0:
+            return end or last
+        start = text.rfind("\n", 0, end - 1) + 1
+        quotes -= text.count('"', start, end)
+        end = start
+    return last
+
+
+def _decoded(path: Path, encoding: str | None) -> Iterator[str]:
+    decoder = None
+    try:
+        with DECOMPRESSORS.get(path.suffix.lower(), lambda path: path.open("rb"))(path) as file:
+            while raw := file.read(BLOCK_BYTES):
+                # Plain ASCII reads the same in every encoding, and says nothing about which it is.
+                if decoder is None and (encoding or not raw.isascii() or b"\0" in raw):
+                    encoding = encoding or _detect_encoding(path, raw)
+                    decoder = codecs.getincrementaldecoder(encoding)()
+                yield decoder.decode(raw) if decoder else raw.decode()
+            yield decoder.decode(b"", final=True) if decoder else ""
+    except UnicodeError:
+        raise InputError(f"{path}: is not {encoding} text throughout; name its encoding with --encoding") from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _detect_encoding(path: Path, raw: bytes) -> str:
+    import chardet
+
+    encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError(f"{path}: is not a text file; save it as CSV")
+    return encoding

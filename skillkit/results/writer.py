@@ -1,0 +1,108 @@
+"""Streams results into HDF5, with a dimension scale on every axis so that xarray opens the file."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import __version__
+from ..engine import Outcome
+from ..estimators.base import Estimates
+from ..hypotheses import Hypotheses
+from .layout import FIELDS, FORMAT, FORMAT_VERSION, POSTERIOR, TRACE
+
+_POSTERIOR_AXES = {
+    "sigma": ("group", "method", "sigma_hypothesis"),
+    "lambda": ("group", "method", "lambda_hypothesis"),
+    "joint": ("group", "sigma_hypothesis", "lambda_hypothesis"),
+}
+
+
+@contextmanager
+def result_writer(file: IO[bytes], unit: str, settings: Mapping[str, Any], **about: Any) -> Iterator["ResultWriter"]:
+    with h5py.File(file, "w", track_order=True) as root:
+        root.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, skillkit_version=__version__)
+        root.attrs.update(domain=settings["domain"], unit=unit)
+        root.attrs.update({name: json.dumps(value) for name, value in {"settings": settings, **about}.items()})
+        yield ResultWriter(root, unit, settings["methods"])
+
+
+class ResultWriter:
+    def __init__(self, root: h5py.File, unit: str, methods: Sequence[str]) -> None:
+        self._root, self._unit, self._methods = root, unit, list(methods)
+        self._traced = 0
+
+    def start(self, by: Sequence[str], keys: Sequence[tuple[str, ...]], hypotheses: Hypotheses, traced: int) -> None:
+        """Lay out the file for these groups and, if `traced` is not 0, a trace of that many throws."""
+        self._axis("group", _text([" / ".join(key) for key in keys]))
+        self._axis("by", _text(by))
+        self._axis("method", _text(self._methods))
+        self._axis("sigma_hypothesis", hypotheses.sigmas).attrs["units"] = self._unit
+        self._axis("lambda_hypothesis", hypotheses.lambdas)
+        self._variable("key", ("group", "by"), h5py.string_dtype())[...] = _text(keys)
+        self._fields("", "group")
+        if traced:
+            axis = self._root.create_dataset("observation", (traced,), np.int64)
+            axis.make_scale("observation")
+            self._variable(TRACE + "group", ("observation",), np.int64)
+            self._fields(TRACE, "observation")
+
+    def write_trace(self, groups: NDArray[np.int64], traces: Mapping[str, Estimates]) -> None:
+        rows = slice(self._traced, self._traced + len(groups))
+        self._traced = rows.stop
+        self._root["observation"][rows] = np.arange(rows.start, rows.stop)
+        self._root[TRACE + "group"][rows] = groups
+        self._write_fields(TRACE, rows, traces)
+
+    def write_groups(self, rows: slice, outcomes: Mapping[str, Outcome]) -> None:
+        self._write_fields("", rows, {method: outcome.estimates for method, outcome in outcomes.items()})
+        for kind, axes in _POSTERIOR_AXES.items():
+            given = {
+                method: outcome.posteriors[kind] for method, outcome in outcomes.items() if kind in outcome.posteriors
+            }
+            if given:
+                name = kind + POSTERIOR
+                dataset = self._root[name] if name in self._root else self._variable(name, axes, np.float32)
+                dataset[rows] = self._by_method(given) if "method" in axes else next(iter(given.values()))
+
+    def write_notes(self, notes: Sequence[str]) -> None:
+        self._root.attrs["notes"] = json.dumps(notes)
+
+    def _write_fields(self, prefix: str, rows: slice, estimates: Mapping[str, Estimates]) -> None:
+        for field in FIELDS:
+            given = {method: fields[field] for method, fields in estimates.items() if field in fields}
+            if given:
+                self._root[prefix + field][rows] = self._by_method(given)
+
+    def _by_method(self, given: Mapping[str, NDArray[Any]]) -> NDArray[Any]:
+        like = next(iter(given.values()))
+        return np.stack(
+            [given[name] if name in given else np.full_like(like, np.nan) for name in self._methods], axis=1
+        )
+
+    def _fields(self, prefix: str, axis: str) -> None:
+        for field in FIELDS:
+            dataset = self._variable(prefix + field, (axis, "method"), np.int64 if field == "n" else np.float64)
+            if field.startswith("sigma"):
+                dataset.attrs["units"] = self._unit
+
+    def _axis(self, name: str, values: NDArray[Any]) -> h5py.Dataset:
+        axis = self._root.create_dataset(name, data=values, track_order=True)
+        axis.make_scale(name)
+        return axis
+
+    def _variable(self, name: str, axes: Sequence[str], dtype: Any) -> h5py.Dataset:
+        shape = tuple(len(self._root[axis]) for axis in axes)
+        fill = np.nan if np.issubdtype(dtype, np.floating) else None
+        dataset = self._root.create_dataset(name, shape, dtype, fillvalue=fill, track_order=True)
+        for dimension, axis in zip(dataset.dims, axes, strict=True):
+            dimension.attach_scale(self._root[axis])
+        return dataset
+
+
+def _text(values: Sequence[Any]) -> NDArray[Any]:
+    return np.array(values, dtype=h5py.string_dtype())

@@ -1,0 +1,53 @@
+"""A table of observations, as every estimator sees it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+ONE_OFF = -1
+
+
+class Throws(NamedTuple):
+    """One row per throw, in the order thrown."""
+
+    group: NDArray[np.int64]
+    position: NDArray[np.float64]  # [throw, x or y]; y is 0 on a line
+    code: NDArray[np.int64]  # the row of the domain's `recurring_states`, or ONE_OFF
+    state: NDArray[np.float32]  # [throw, any width] for one-off states, padded with NaN
+    aim: NDArray[np.float64]  # like `position`, NaN where unknown; no columns if nothing needs it
+
+    @property
+    def size(self) -> int:
+        return len(self.group)
+
+    @property
+    def row_bytes(self) -> int:
+        return sum(column[:1].nbytes for column in self)
+
+    def take(self, rows: slice | NDArray[np.int64]) -> "Throws":
+        return Throws(*(column[rows] for column in self))
+
+    @staticmethod
+    def join(parts: Sequence["Throws"]) -> "Throws":
+        return Throws(*(_stack(columns) for columns in zip(*parts, strict=True)))
+
+
+def _stack(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    if columns[0].ndim == 2:
+        width = max(column.shape[1] for column in columns)
+        columns = [
+            np.pad(column, ((0, 0), (0, width - column.shape[1])), constant_values=np.nan)
+            if column.shape[1] < width
+            else column
+            for column in columns
+        ]
+    return np.concatenate(columns)
+
+
+def run_starts(values: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Where each run of equal values starts, and then where the last one ends."""
+    return (
+        np.r_[0, np.flatnonzero(values[1:] != values[:-1]) + 1, len(values)] if len(values) else np.zeros(1, np.int64)
+    )
