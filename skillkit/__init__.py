@@ -4,14 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "estimate", "load"]
+__all__ = ["InputError", "Result", "estimate", "load", "simulate"]
 
 if TYPE_CHECKING:
     from .errors import InputError
     from .estimation import estimate
     from .results.result import Result, load
+    from .simulation.simulate import simulate
 
-_MODULES = {"InputError": ".errors", "Result": ".results.result", "estimate": ".estimation", "load": ".results.result"}
+_MODULES = {
+    "InputError": ".errors",
+    "Result": ".results.result",
+    "estimate": ".estimation",
+    "load": ".results.result",
+    "simulate": ".simulation.simulate",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,6 @@
 """The errors that bad input raises."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 
 class InputError(ValueError):
@@ -16,7 +15,12 @@ class CellError(InputError):
         self.row, self.column, self.problem = row, column, problem
 
 
-def reject(bad: NDArray[np.bool_], column: str, problem: str) -> None:
-    """Raise for the first row that is `bad`; `problem` reads on from the cell's value."""
+def reject(bad: Any, column: str, problem: str) -> None:
+    """Raise for the first row that the array `bad` flags; `problem` reads on from the cell's value."""
     if bad.any():
         raise CellError(int(bad.argmax()), column, problem)
+
+
+def check_range(option: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{option} must be from {low:,} to {high:,}, not {value}")

@@ -16,14 +16,14 @@ from .domains import make_domain
 from .engine import Engine, groups_at_once
 from .errors import InputError
 from .estimators import Method, find_method
-from .files import atomic_write
+from .files import atomic_write, check_destination
 from .hypotheses import GridSpec
 from .model import Model
 from .progress import progress_bar
 from .rationality import Rationality
 from .reading.observations import Observations
 from .reading.source import fold
-from .results.layout import FIELDS, check_destination
+from .results.layout import FIELDS
 from .results.result import Result, load
 from .results.writer import ResultWriter, result_writer
 from .wording import some

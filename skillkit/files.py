@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from .errors import InputError
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
@@ -20,3 +22,12 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         part.replace(path)
     finally:
         part.unlink(missing_ok=True)
+
+
+def check_destination(path: Path, force: bool) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is not a file that a result can replace")
+    if path.exists() and not force:
+        raise InputError(f"{path}: already exists; pass --force to replace it")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: its folder does not exist")

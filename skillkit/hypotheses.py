@@ -12,7 +12,7 @@ from .errors import InputError
 from .kernels.ladder import Ladder, make_ladder
 
 MAX_HYPOTHESES = 256  # per axis
-MAX_LAMBDA = 1e4  # beyond it, float32 values no longer rank the best targets finely enough
+MAX_LAMBDA = 10_000  # beyond it, float32 values no longer rank the best targets finely enough
 
 GridSpec = str | ArrayLike
 

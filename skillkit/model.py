@@ -18,7 +18,8 @@ class Model:
     @cached_property
     def surfaces(self) -> list[Surface]:
         """One for each σ."""
-        return self.workers.map(lambda sigma: self.domain.surface(sigma, self.hypotheses), self.hypotheses.sigmas)
+        steepest = self.hypotheses.lambdas[-1]
+        return self.workers.map(lambda sigma: self.domain.surface(sigma, steepest), self.hypotheses.sigmas)
 
     @property
     def key(self) -> tuple[object, ...]:

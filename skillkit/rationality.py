@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from .domains.base import Surface
+from .domains.base import SequentialDomain, Surface
 from .kernels.choice import softmax_shortfalls
 from .model import Model
 from .tables import cached_table
@@ -37,6 +37,13 @@ class Rationality:
                 table = self._table(recurring)
                 rationality += share * sum(table[row, column] * a * b for row, a in rows for column, b in columns)
         return rationality
+
+    def softmax_lambda(self, sigma: float, rationality: float) -> float:
+        """The λ, within the hypotheses' range, that gives a simulated softmax player this λ%."""
+        recurring = np.full(_LAMBDAS, float(isinstance(self._model.domain, SequentialDomain)))
+        curve = self.convert(np.full(_LAMBDAS, sigma), self._lambdas, recurring)
+        found = np.exp(np.interp(rationality, np.maximum.accumulate(curve), np.log(self._lambdas)))
+        return float(np.clip(found, *self._model.hypotheses.lambdas[[0, -1]]))
 
     def _build(self, recurring: bool) -> NDArray[np.float64]:
         domain = self._model.domain

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from .errors import InputError
+from .errors import check_range
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -23,8 +23,7 @@ class Workers:
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = usable_cores() if threads is None else threads
-        if not 1 <= self.threads <= MAX_THREADS:
-            raise InputError(f"--threads must be from 1 to {MAX_THREADS}")
+        check_range("--threads", self.threads, 1, MAX_THREADS)
         self._pool = ThreadPoolExecutor(self.threads, "skillkit")
 
     def __enter__(self) -> "Workers":

@@ -13,9 +13,10 @@ import skillkit
 
 from .bench import bench
 from .estimate import estimate, show
+from .simulate import simulate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (estimate, show, bench):
+for command in (estimate, show, simulate, bench):
     app.command()(command)
 
 

@@ -10,39 +10,35 @@ import skillkit
 
 from ..defaults import DEFAULT_BETA, DEFAULT_METHOD
 from ..results.printing import Format, print_records
-from .options import FormatOption, ThreadsOption
+from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, ThreadsOption, option
 
 _TABLE_FIELDS = ("method", "n", "sigma", "sigma_low", "sigma_high", "sigma_map", "lambda", "lambda_map", "rationality")
 
 
-def _option(metavar: str, text: str) -> object:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
 def estimate(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV files, compressed or not.")],
-    domain: Annotated[str | None, _option("D", "darts-1d, darts-2d, darts-201 or darts-501.")] = None,
+    domain: Annotated[str | None, option("D", DOMAIN_HELP)] = None,
     method: Annotated[
         list[str] | None,
-        _option(
+        option(
             "M", f"tn, or, or-mid-game, axe, axe-rational, meeds or jeeds; repeatable.  [default: {DEFAULT_METHOD}]"
         ),
     ] = None,
-    by: Annotated[str | None, _option("COL,COL", "The columns that tell groups apart.  [default: player]")] = None,
-    out: Annotated[Path | None, _option("RESULTS.h5", "Also save the whole result, posteriors included.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing result file.")] = False,
+    by: Annotated[str | None, option("COL,COL", "The columns that tell groups apart.  [default: player]")] = None,
+    out: Annotated[Path | None, option("RESULTS.h5", "Also save the whole result, posteriors included.")] = None,
+    force: ForceOption = False,
     trace: Annotated[
         bool, typer.Option("--trace", help="Give the estimate after every throw: saved with --out, else printed.")
     ] = False,
-    column: Annotated[list[str] | None, _option("NAME=YOURS", "Map an unusual column name; repeatable.")] = None,
-    units: Annotated[str | None, _option("U", "The coordinates' unit: mm, cm, m, in, or board (radius 1).")] = None,
-    rings: Annotated[str | None, _option("R", "standard, autodarts, or six ring radii in mm with commas.")] = None,
-    sigmas: Annotated[str | None, _option("GRID", "Sigma hypotheses: FIRST:LAST:COUNT, or A,B,C.")] = None,
+    column: Annotated[list[str] | None, option("NAME=YOURS", "Map an unusual column name; repeatable.")] = None,
+    units: Annotated[str | None, option("U", "The coordinates' unit: mm, cm, m, in, or board (radius 1).")] = None,
+    rings: RingsOption = None,
+    sigmas: Annotated[str | None, option("GRID", "Sigma hypotheses: FIRST:LAST:COUNT, or A,B,C.")] = None,
     lambdas: Annotated[
-        str | None, _option("GRID", "Lambda hypotheses: FIRST:LAST:COUNT (log-spaced), or A,B,C.")
+        str | None, option("GRID", "Lambda hypotheses: FIRST:LAST:COUNT (log-spaced), or A,B,C.")
     ] = None,
     beta: Annotated[float, typer.Option(metavar="B", help="AXE's share of throws at focal targets.")] = DEFAULT_BETA,
-    encoding: Annotated[str | None, _option("NAME", "The files' text encoding.  [default: detected]")] = None,
+    encoding: Annotated[str | None, option("NAME", "The files' text encoding.  [default: detected]")] = None,
     match_case: Annotated[
         bool, typer.Option("--match-case", help="Keep apart names that differ only in case.")
     ] = False,

@@ -1,5 +1,6 @@
 """What a domain tells the reader and the estimators."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..hypotheses import Hypotheses
+from ..kernels.play import Policy
 from ..kernels.targets import Lattice, Targets
 
 States = NDArray[np.float32]  # [state, width]
@@ -59,6 +61,7 @@ class Domain(ABC):
     default_by: ClassVar[tuple[str, ...]] = ("player",)
     scales: ClassVar[Mapping[str, float]] = {}  # other units that positions may come in
     hypotheses: ClassVar[Hypotheses]  # the paper's grids
+    simulated_sigmas: ClassVar[tuple[float, float]]  # the range that experiments draw players from
     sigma_limits: ClassVar[tuple[float, float]]
     area: ClassVar[float]  # of the action space
 
@@ -74,12 +77,17 @@ class Domain(ABC):
     def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
         """Each row's `code` and `state`, as in `Throws`. Calls `reject` on impossible ones."""
 
+    @abstractmethod
+    def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
+        """The columns from which `read_states` would give these simulated states."""
+
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         """Whether a sample of a file's throws plainly cannot be in `unit`."""
         return False
 
     @abstractmethod
-    def surface(self, sigma: float, hypotheses: Hypotheses) -> Surface: ...
+    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
+        """It may stand in fewer, weighted targets for the lattice, if they serve for every λ up to `steepest`."""
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         """One-off states as the paper's experiments draw them."""
@@ -99,6 +107,15 @@ class SequentialDomain(Domain):
     @abstractmethod
     def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
         """`before` is the code of the same player's previous throw."""
+
+    @abstractmethod
+    def play(
+        self, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Play game after game, from state `code` or a new game, with a policy over the recurring states.
+
+        Returns the codes before each throw and after the last, and each throw's target.
+        """
 
     @abstractmethod
     def game_length(self, surface: Surface) -> float:

@@ -11,20 +11,14 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..kernels.convolution import region_probabilities
+from ..kernels.dartboard import MISS, NUMBERS, WEDGE_ANGLE, WEDGES, outcomes_at
 from ..kernels.targets import lattice_targets
 
-WEDGES = 20
 # The wedges clockwise from the top, then the outer bull.
 STANDARD_NUMBERS = np.array([20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8, 11, 14, 9, 12, 5, 25])
-
-# An outcome is a single, double or treble of one of those 21 numbers. There is no treble bull.
-OUTCOMES = 3 * len(STANDARD_NUMBERS) - 1
-MISS = OUTCOMES
-NUMBER_INDEX = np.arange(OUTCOMES + 1) % len(STANDARD_NUMBERS)
-MULTIPLIER = np.r_[np.arange(OUTCOMES) // len(STANDARD_NUMBERS) + 1, 0]
-_RING_MULTIPLIER = np.array([2, 1, 1, 3, 1, 2])
-_BULL_RINGS = 2
-_WEDGE_ANGLE = 2 * math.pi / WEDGES
+# By outcome, the miss included.
+NUMBER_INDEX = np.arange(MISS + 1) % NUMBERS
+MULTIPLIER = np.r_[np.arange(MISS) // NUMBERS + 1, 0]
 
 TARGET_RADIUS = 170.0
 _TARGET_STEP = 5.0
@@ -62,23 +56,13 @@ def read_rings(spec: str | Sequence[float]) -> Rings:
     return rings
 
 
-def outcomes_at(rings: Rings, positions: NDArray[np.float64]) -> NDArray[np.int64]:
-    """The outcome of a dart at each [dart, x or y] position."""
-    x, y = positions.T
-    ring = np.searchsorted(rings, np.hypot(x, y))
-    wedge = np.floor(np.arctan2(x, y) / _WEDGE_ANGLE + 0.5).astype(np.int64) % WEDGES
-    number = np.where(ring < _BULL_RINGS, WEDGES, wedge)
-    outcome = (_RING_MULTIPLIER.take(ring, mode="clip") - 1) * len(STANDARD_NUMBERS) + number
-    return np.where(ring < len(rings), outcome, MISS)
-
-
 def outcome_probabilities(rings: Rings, sigma: float) -> NDArray[np.float32]:
-    """[outcome, target], as integrals over the true regions by Gauss-Legendre rules in radius and angle."""
+    """[outcome but the miss, target], as integrals over the true regions by Gauss-Legendre rules in radius and angle."""
     points, areas = [], []
     for inner, outer in zip((0, *rings), rings, strict=False):
         radii, widths = _rule(inner, outer, (outer - inner) / sigma)
-        angles, arcs = _rule(-_WEDGE_ANGLE / 2, _WEDGE_ANGLE / 2, outer * _WEDGE_ANGLE / sigma)
-        angles = (angles + _WEDGE_ANGLE * np.arange(WEDGES)[:, None]).ravel()
+        angles, arcs = _rule(-WEDGE_ANGLE / 2, WEDGE_ANGLE / 2, outer * WEDGE_ANGLE / sigma)
+        angles = (angles + WEDGE_ANGLE * np.arange(WEDGES)[:, None]).ravel()
         points.append(np.outer(np.exp(1j * angles), radii).ravel())
         areas.append(np.outer(np.tile(arcs, WEDGES), radii * widths).ravel())
     plane = np.concatenate(points)

@@ -20,6 +20,7 @@ class DartboardDomain(Domain):
     axes = ("x", "y")
     scales = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "board": TARGET_RADIUS}  # noqa: RUF012
     hypotheses = Hypotheses(np.linspace(2.5, 150.5, 33), np.logspace(-3, 1.5, 33))
+    simulated_sigmas = (3.0, 150.5)
     sigma_limits = (1.0, 1000.0)
     area = math.pi * TARGET_RADIUS**2
     lattice = LATTICE

@@ -3,18 +3,20 @@
 The game goes one dart at a time: a bust cancels that dart alone.
 """
 
+import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import reject
-from ..hypotheses import Hypotheses
+from ..kernels.dartboard import MISS, outcomes_at
+from ..kernels.play import Policy, play_darts
 from ..kernels.products import multiply
 from ..kernels.value_iteration import expected_throws
 from .base import Cells, Positions, SequentialDomain, States, Steps, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, OUTCOMES, STANDARD_NUMBERS, TARGETS, outcome_probabilities, outcomes_at
+from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, TARGETS, outcome_probabilities
 from .darts import DartboardDomain, implausible_in_mm
 
 LOWEST = 2  # the smallest score that can be finished; a state's code is its score less this
@@ -41,11 +43,14 @@ class Darts01(DartboardDomain, SequentialDomain):
         reject(~possible, "remaining", problem)
         return remaining.astype(np.int64) - LOWEST, np.empty((len(remaining), 0), np.float32)
 
+    def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
+        return {"remaining": codes + LOWEST}
+
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes + LOWEST == _BULL) > 0.5))
 
-    def surface(self, sigma: float, hypotheses: Hypotheses) -> "CheckoutSurface":
-        return CheckoutSurface(outcome_probabilities(self.rings, sigma), self.successors[:, :OUTCOMES].copy())
+    def surface(self, sigma: float, steepest: float = math.inf) -> "CheckoutSurface":
+        return CheckoutSurface(outcome_probabilities(self.rings, sigma), self.successors[:, :MISS].copy())
 
     def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
         remaining, previous = codes + LOWEST, before + LOWEST
@@ -54,6 +59,13 @@ class Darts01(DartboardDomain, SequentialDomain):
         bust = (previous <= _BEST_DART + 1) & (remaining > previous) & (remaining <= previous + 2 * _BEST_DART)
         ends = self.successors[remaining, outcomes_at(self.rings, positions)] == 0
         return Steps(begins=remaining == self.start, follows=scored | bust, ends=ends)
+
+    def play(
+        self, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        moves = np.where(self.successors == 0, self.start, self.successors)[LOWEST:] - LOWEST
+        first = self.start - LOWEST if code is None else code
+        return play_darts(TARGETS, policy, np.array(self.rings), moves, first, uniforms, noise)
 
     def game_length(self, surface: Surface) -> float:
         assert isinstance(surface, CheckoutSurface)

@@ -1,6 +1,7 @@
 """darts-1d: aim on a line whose reward alternates between 1 and 2 (section 8.1.1)."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from .base import Cells, OneShotDomain, Positions, States, Surface, Values
 HALF_WIDTH = 10.0
 TARGET_STEP = 0.01
 MAX_EDGES = 200
+_FEWEST_PAIRS, _MOST_PAIRS = 3, 9  # of boundaries in a drawn state
 _STEPS = round(2 * HALF_WIDTH / TARGET_STEP)
 _EASE = 1.2  # the stride between nodes grows e-fold over this many of them
 
@@ -25,6 +27,7 @@ class Darts1D(OneShotDomain):
     axes = ("x",)
     state_columns = ("edges",)
     hypotheses = Hypotheses(np.linspace(0.25, 15, 17), np.logspace(-3, 2, 33))
+    simulated_sigmas = (0.5, 14.5)
     sigma_limits = (0.01, 100.0)
     area = 2 * HALF_WIDTH
 
@@ -36,14 +39,18 @@ class Darts1D(OneShotDomain):
         reject(np.any(np.diff(edges) < 0, axis=1), "edges", "is not in ascending order")
         return np.full(len(edges), ONE_OFF), edges.astype(np.float32)
 
-    def surface(self, sigma: float, hypotheses: Hypotheses) -> Surface:
+    def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
+        return {"edges": states}
+
+    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
         # The softmax's sharpest peak is about σ/√λ wide, and nodes that far apart sum it like the lattice.
-        spacing = 1.3 * sigma / math.sqrt(max(hypotheses.lambdas[-1], 25))
+        spacing = 1.3 * sigma / math.sqrt(max(steepest, 25))
         return _StepSurface(sigma, _thinned_targets(spacing / TARGET_STEP))
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
-        edges = random.uniform(-HALF_WIDTH, HALF_WIDTH, (count, 18))
-        edges[np.arange(18) >= 2 * random.integers(3, 10, (count, 1))] = np.nan
+        edges = random.uniform(-HALF_WIDTH, HALF_WIDTH, (count, 2 * _MOST_PAIRS))
+        pairs = random.integers(_FEWEST_PAIRS, _MOST_PAIRS, (count, 1), endpoint=True)
+        edges[np.arange(2 * _MOST_PAIRS) >= 2 * pairs] = np.nan
         return np.sort(edges).astype(np.float32)
 
     def rewards(self, states: States, positions: Positions) -> NDArray[np.float64]:

@@ -1,17 +1,19 @@
 """darts-2d: score the most with one dart, on a board whose numbers may be shuffled (section 8.1.2)."""
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import reject
-from ..hypotheses import Hypotheses
+from ..kernels.dartboard import MISS, NUMBERS, outcomes_at
 from ..kernels.products import multiply
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, OUTCOMES, STANDARD_NUMBERS, TARGETS, outcome_probabilities, outcomes_at
+from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, TARGETS, outcome_probabilities
 from .darts import DartboardDomain, implausible_in_mm
 
-_NUMBERS = len(STANDARD_NUMBERS)
 _LARGEST_NUMBER = 100
 
 
@@ -22,20 +24,23 @@ class Darts2D(DartboardDomain, OneShotDomain):
     recurring_states = STANDARD_NUMBERS[None].astype(np.float32)
 
     def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
-        boards = cells.lists("board", _NUMBERS)
+        boards = cells.lists("board", NUMBERS)
         counts = np.isfinite(boards).sum(axis=1)
-        reject((counts > 0) & (counts != _NUMBERS), "board", f"does not hold {_NUMBERS} numbers")
+        reject((counts > 0) & (counts != NUMBERS), "board", f"does not hold {NUMBERS} numbers")
         impossible = np.any((boards < 0) | (boards > _LARGEST_NUMBER), axis=1)
         reject(impossible, "board", f"has a score outside 0 to {_LARGEST_NUMBER}")
         shuffled = counts > 0
         if shuffled.any():
             shuffled &= np.any(boards != STANDARD_NUMBERS, axis=1)
-        return np.where(shuffled, ONE_OFF, 0), boards[:, : _NUMBERS * shuffled.any()].astype(np.float32)
+        return np.where(shuffled, ONE_OFF, 0), boards[:, : NUMBERS * shuffled.any()].astype(np.float32)
+
+    def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
+        return {"board": states}
 
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes == ONE_OFF) < 0.5))
 
-    def surface(self, sigma: float, hypotheses: Hypotheses) -> Surface:
+    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
         return _ScoreSurface(outcome_probabilities(self.rings, sigma))
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
@@ -52,8 +57,8 @@ class _ScoreSurface(Surface):
     targets = TARGETS
 
     def __init__(self, probabilities: NDArray[np.float32]) -> None:
-        pays = (np.arange(_NUMBERS)[:, None] == NUMBER_INDEX) * MULTIPLIER
-        self._per_number = multiply(pays[:, :OUTCOMES].astype(np.float32), probabilities)
+        pays = (np.arange(NUMBERS)[:, None] == NUMBER_INDEX) * MULTIPLIER
+        self._per_number = multiply(pays[:, :MISS].astype(np.float32), probabilities)
 
     def values(self, states: States) -> Values:
         return multiply(states, self._per_number)

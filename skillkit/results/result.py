@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files import atomic_write
-from .layout import FIELDS, FORMAT, FORMAT_VERSION, POSTERIOR, TRACE, check_destination
+from ..files import atomic_write, check_destination
+from .layout import FIELDS, FORMAT, FORMAT_VERSION, POSTERIOR, TRACE
 
 Record = dict[str, Any]
 Columns = dict[str, NDArray[Any]]

@@ -1,0 +1,128 @@
+"""Simulated players. The caller draws the random numbers, so these kernels are deterministic."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .dartboard import outcome_at
+from .elementary import LOG2_E, exp2
+from .jit import Double1, Double2, Index1, Index2, Single1, Single2, helper, kernel
+from .lanes import (
+    LANES,
+    aligned,
+    flush_denormals,
+    lane_max,
+    lane_numbers,
+    load,
+    restore_denormals,
+    splat,
+    store,
+    where,
+)
+from .likelihood import value_range
+from .targets import Targets
+
+
+class Policy(NamedTuple):
+    """With probability `loyalty` aim at the state's favourite; otherwise draw from a softmax of the values."""
+
+    values: Single2  # [state, target]
+    favourites: Index1  # [state]
+    loyalty: float
+    softmax_lambda: float
+
+
+def choose_targets(targets: Targets, policy: Policy, uniforms: Double2) -> Index1:
+    """One target for each state. `uniforms` is [state, 3]."""
+    choices = np.empty(len(uniforms), np.int64)
+    _choose_targets(targets, policy, uniforms, aligned(len(targets.x) + LANES), choices)
+    return choices
+
+
+@kernel
+def _choose_targets(targets: Targets, policy: Policy, uniforms: Double2, weights: Single1, choices: Index1) -> None:
+    mode = flush_denormals()
+    for state in range(len(choices)):
+        choices[state] = _choose(targets, policy, state, uniforms[state], weights)
+    restore_denormals(mode)
+
+
+def play_darts(
+    targets: Targets, policy: Policy, rings: Double1, moves: Index2, state: int, uniforms: Double2, noise: Double2
+) -> tuple[Index1, Index1]:
+    """Play on from `state`, where an outcome leads to `moves[state, outcome]`.
+
+    Returns the states, one more than there are throws, and each throw's target.
+    """
+    states, choices = np.full(len(noise) + 1, state), np.empty(len(noise), np.int64)
+    _play_darts(targets, policy, rings, moves, uniforms, noise, aligned(len(targets.x) + LANES), states, choices)
+    return states, choices
+
+
+@kernel
+def _play_darts(
+    targets: Targets,
+    policy: Policy,
+    rings: Double1,
+    moves: Index2,
+    uniforms: Double2,
+    noise: Double2,
+    weights: Single1,
+    states: Index1,
+    choices: Index1,
+) -> None:
+    mode = flush_denormals()
+    for throw in range(len(choices)):
+        target = choices[throw] = _choose(targets, policy, states[throw], uniforms[throw], weights)
+        outcome = outcome_at(rings, targets.x[target] + noise[throw, 0], targets.y[target] + noise[throw, 1])
+        states[throw + 1] = moves[states[throw], outcome]
+    restore_denormals(mode)
+
+
+@helper
+def _choose(targets: Targets, policy: Policy, state: int, uniforms: Double1, weights: Single1) -> int:
+    if uniforms[0] < policy.loyalty:
+        return policy.favourites[state]
+    values = policy.values[state]
+    best, _ = value_range(values)
+    by_lane = splat(0.0)
+    for first in range(0, len(values), LANES):
+        weight = exp2((load(values, first) - best) * (policy.softmax_lambda * LOG2_E)) * load(targets.weight, first)
+        store(weights, first, weight)
+        by_lane += weight
+    # Draw a lane, then a target within it.
+    store(weights, len(values), by_lane)
+    lane = _draw(weights, len(values), len(weights), 1, uniforms[1]) - len(values)
+    return _draw(weights, lane, len(values), LANES, uniforms[2])
+
+
+@helper
+def _draw(weights: Single1, start: int, stop: int, stride: int, uniform: float) -> int:
+    total = below = 0.0
+    for index in range(start, stop, stride):
+        total += weights[index]
+    for index in range(start, stop, stride):
+        below += weights[index]
+        if below > uniform * total:
+            return index
+    return start
+
+
+def farthest_targets(targets: Targets, values: Single2, best: Index1, allowances: Double1) -> Index1:
+    """For each state, the target farthest from its `best` among those that lose at most its allowance."""
+    choices = np.empty(len(values), np.int64)
+    _farthest_targets(targets, values, best, allowances, choices)
+    return choices
+
+
+@kernel
+def _farthest_targets(targets: Targets, values: Single2, best: Index1, allowances: Double1, choices: Index1) -> None:
+    for state in range(len(values)):
+        row, origin = values[state], best[state]
+        farthest, chosen = splat(0.0), splat(origin)
+        for first in range(0, len(row), LANES):
+            dx, dy = load(targets.x, first) - targets.x[origin], load(targets.y, first) - targets.y[origin]
+            distance = where(row[origin] - load(row, first) > allowances[state], 0.0, dx * dx + dy * dy)
+            chosen = where(distance > farthest, lane_numbers() + first, chosen)
+            farthest = where(distance > farthest, distance, farthest)
+        choices[state] = int(lane_max(where(farthest < lane_max(farthest), -1.0, chosen)))

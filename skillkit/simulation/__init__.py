@@ -1,0 +1,1 @@
+"""Simulated players, and experiments that measure the estimators on them."""
