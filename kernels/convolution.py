@@ -1,6 +1,7 @@
 """Gaussian convolution: of regions onto a lattice, and of one grid onto itself."""
 
 import math
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -13,8 +14,9 @@ from .products import multiply
 from .targets import Lattice, Targets, pad_targets
 
 _REACH = 6.5  # standard deviations; the Gaussian beyond is below float32's precision
-_STRIP = 64  # rows of a grid blurred in one product
-_FFT_FROM = 1200  # grid points under the Gaussian, summed over both axes, from which pyFFTW measures faster
+_STRIP = 64  # rows or columns of a grid blurred in one product
+# pyFFTW measures faster from this many cells, with this many points under the Gaussian on both axes together.
+_FFT_CELLS, _FFT_TAPS = 1_000_000, 1000
 
 
 def region_probabilities(
@@ -62,25 +64,29 @@ def gaussian_blur(
     reach = math.ceil(_REACH * sigma)
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     taps = (taps / taps.sum()).astype(np.float32)
-    if method == "auto":
-        method = "fft" if sum(min(len(taps), side) for side in values.shape) >= _FFT_FROM else "direct"
-    blur_columns = _blur_columns_by_fft if method == "fft" else _blur_columns
-    return blur_columns(blur_columns(values, taps).T, taps).T
+    is_large = values.size >= _FFT_CELLS and sum(min(len(taps), side) for side in values.shape) >= _FFT_TAPS
+    if method == "fft" or (method == "auto" and is_large):
+        return _blur_columns_by_fft(_blur_columns_by_fft(values.T, taps).T, taps)
+    return _blur_by_products(values, taps)
 
 
-def _blur_columns(values: Single2, taps: Single1) -> Single2:
-    """Multiply by the banded matrix of taps, a strip of rows at a time."""
-    rows, columns = values.shape
+def _blur_by_products(values: Single2, taps: Single1) -> Single2:
+    """Multiply by the banded matrix of taps on each side, a strip at a time."""
     reach = len(taps) // 2
-    source = aligned(rows, padded(columns))
-    source[:, :columns], source[:, columns:] = values, 0
     band = np.lib.stride_tricks.sliding_window_view(np.pad(taps, _STRIP - 1), _STRIP + 2 * reach)[::-1]
-    out = np.empty_like(source)
-    for first in range(0, rows, _STRIP):
-        low, high = max(first - reach, 0), min(first + _STRIP + reach, rows)
-        weights = band[: rows - first, low - first + reach : high - first + reach]
-        out[first : first + _STRIP] = multiply(weights.copy(), source[low:high])
-    return out[:, :columns]
+
+    def strips(length: int) -> Iterator[tuple[slice, slice, Single2]]:
+        for first in range(0, length, _STRIP):
+            low, high = max(first - reach, 0), min(first + _STRIP + reach, length)
+            yield slice(first, first + _STRIP), slice(low, high), band[:, low - first + reach : high - first + reach]
+
+    rows, columns = values.shape
+    out = np.empty((rows + _STRIP, columns + _STRIP), np.float32)
+    for these_columns, read_columns, across in strips(columns):
+        strip = multiply(values[:, read_columns], across.T)
+        for these_rows, read_rows, down in strips(rows):
+            out[these_rows, these_columns] = multiply(down, strip[read_rows])
+    return out[:rows, :columns]
 
 
 def _blur_columns_by_fft(values: Single2, taps: Single1) -> Single2:

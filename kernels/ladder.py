@@ -1,9 +1,9 @@
 """Sums over targets for many λ at the price of a few.
 
 The kernels need Σ w·exp(-λd) for each λ, where d is a target's shortfall from the best value. While
-λ times the largest shortfall is small, that sum is so smooth in λ that eight evenly spaced rungs
-0, δ, ..., 7δ interpolate it, and the rungs are powers of a single exponential. Only the steeper λ
-need exponentials of their own.
+λ times the largest shortfall is modest, exp(-λd) is, to five digits and for every d, a fixed mix of
+the same function on eight rungs: multiples of one small λ. So the sums are that mix too, and the
+rungs are powers of a single exponential. Only the steeper λ need exponentials of their own.
 """
 
 import math
@@ -13,12 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .elementary import LN_2, LOG2_E, log2
-from .jit import Double1, Double2, Single1, Single3, helper
+from .jit import Double1, Single1, Single3, helper
 from .lanes import LANES, aligned, load, padded, rounded, splat, store, store_first
 from .targets import Targets
 
-RUNGS = 8
-_SPAN = 5.6 * LOG2_E  # the largest rate × shortfall on the ladder; interpolation is then within 5e-5
+POWERS = (0, 1, 3, 5, 7, 9, 11, 12)  # closer at the ends, as interpolation likes
+RUNGS = len(POWERS)
+_SPAN = 14.0  # the largest λ × shortfall on the ladder; the mix is then within 6e-5
+_FIT_POINTS = 24
 # Log likelihoods are multiples of this, so their float64 sums are exact in any order.
 QUANTUM = 2.0**-20
 
@@ -27,23 +29,28 @@ class Ladder(NamedTuple):
     """How to get the `gentle` lowest λ from the rungs, for each possible number of them."""
 
     rates: Single1  # λ·log₂e, ascending
-    spacing: Single1  # [gentle] the rate between rungs
+    spacing: Single1  # [gentle] the rate of which the rungs are multiples
     interpolation: Single3  # [gentle, rung, padded λ]
 
 
 def make_ladder(lambdas: NDArray[np.float64]) -> Ladder:
     """The ladder for an ascending grid of λ ≥ 0."""
     count = len(lambdas)
-    spacing = np.r_[0, lambdas] / (RUNGS - 1)
-    position = lambdas / np.where(spacing > 0, spacing, np.inf)[:, None]
-    on_ladder = np.arange(count) < np.arange(count + 1)[:, None]
-    position = np.where(on_ladder, position, 0)
+    top = np.r_[0, lambdas]
+    gentle, index = np.tril_indices(count + 1, -1, count)
     interpolation = aligned(count + 1, RUNGS, padded(count))
     interpolation[:] = 0
-    for rung in range(RUNGS):
-        factors = [(position - other) / (rung - other) for other in range(RUNGS) if other != rung]
-        interpolation[:, rung, :count] = np.prod(factors, axis=0) * on_ladder
+    interpolation[gentle, :, index] = _mix(lambdas[index] / np.where(top > 0, top, np.inf)[gentle])
+    spacing = top / POWERS[-1]
     return Ladder((lambdas * LOG2_E).astype(np.float32), (spacing * LOG2_E).astype(np.float32), interpolation)
+
+
+def _mix(heights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[height, rung] weights with the least relative error, for λ at these fractions of the top rung."""
+    # Chebyshev points of λ × shortfall, which is taken from the middle of its range.
+    exponents = np.cos(np.pi * (np.arange(_FIT_POINTS)[:, None] + 0.5) / _FIT_POINTS) * _SPAN / 2
+    q, r = np.linalg.qr(np.exp(exponents * (np.divide(POWERS, POWERS[-1]) - heights[:, None, None])))
+    return np.linalg.solve(r, q.sum(axis=1)[..., None])[..., 0]
 
 
 @helper
@@ -51,7 +58,7 @@ def count_gentle(ladder: Ladder, spread: float) -> int:
     """How many of the lowest λ the rungs serve when the largest shortfall is `spread`."""
     gentle = 0
     for rate in ladder.rates:
-        gentle += rate * spread <= _SPAN
+        gentle += rate * spread <= _SPAN * LOG2_E
     return gentle
 
 
@@ -76,7 +83,7 @@ def store_log_ratio(near: Single1, every: Single1, shift: Single1, out: Single1)
         store(shift, first, splat(0.0))
 
 
-def log_offsets(targets: Targets, sigma: float, bits: Double1 | Double2) -> NDArray[np.float64]:
+def log_offsets(targets: Targets, sigma: float, bits: Double1) -> NDArray[np.float64]:
     """The part of each log likelihood that no λ changes, from a kernel's scale factors."""
     log_peak = -targets.dimensions * math.log(sigma * math.sqrt(2 * math.pi))
     return np.rint((bits * LN_2 + log_peak) / QUANTUM) * QUANTUM

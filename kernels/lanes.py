@@ -6,6 +6,8 @@ broadcast. LLVM turns that into AVX-512, AVX2 or NEON. Indices count elements fr
 C-contiguous array, whatever its shape.
 """
 
+import ctypes
+import math
 import operator
 import platform
 from collections.abc import Callable
@@ -39,10 +41,9 @@ def padded(count: int) -> int:
 
 def aligned(*shape: int) -> NDArray[np.float32]:
     """An uninitialised array that starts on a cache line, so that no vector straddles two."""
-    size = 4 * int(np.multiply.reduce(shape))
-    buffer = np.empty(size + 64, np.uint8)
-    start = -buffer.ctypes.data % 64
-    return buffer[start : start + size].view(np.float32).reshape(shape)
+    buffer = np.empty(4 * math.prod(shape) + 64, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer.data))  # far quicker than `buffer.ctypes`
+    return np.ndarray(shape, np.float32, buffer, -address % 64)
 
 
 class _Vector(types.Type):

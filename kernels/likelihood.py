@@ -15,7 +15,7 @@ import numpy as np
 
 from .elementary import LOG2_E, exp2
 from .jit import Double1, Double2, Index1, Single1, Single2, helper, kernel
-from .ladder import RUNGS, Ladder, count_gentle, interpolate_rungs, log_offsets, store_log_ratio
+from .ladder import POWERS, RUNGS, Ladder, count_gentle, interpolate_rungs, log_offsets, store_log_ratio
 from .lanes import (
     LANES,
     Lanes,
@@ -37,8 +37,10 @@ from .lanes import (
 )
 from .targets import Targets
 
-_CUT = 20.0  # terms this many bits below the largest are dropped
-_TOGETHER = 3  # steep λ per pass over the targets
+_DROPPED = 2.0**-13  # about the most that the targets dropped after one pass could add to a sum, relatively
+_CUT = 20.0  # in log space, terms this many bits below the largest are dropped
+_STEPS = tuple(np.diff(POWERS, append=POWERS[-1]).tolist())  # each is 1 or 2
+_TOGETHER = 2  # steep λ per pass over the targets
 _DEEPEST = 80.0  # bits that `near` may lie below 1 and still be summed in plain float32
 
 
@@ -57,7 +59,7 @@ class Scratch(NamedTuple):
     """Working memory for one thread."""
 
     density: Single1  # per target: φ, up to a factor
-    ratio: Single1  # per target: its weight on one rung over that on the rung below
+    ratio: Single1  # per target: the exponential whose powers are the rungs
     closeness: Single1  # per target: log₂(weight · φ), up to a constant
     active: Index1  # where the vectors that still matter start
     rungs: Single2  # [near or every, rung]
@@ -110,11 +112,11 @@ def _one_off(
         at_best = closeness_of_best(targets, view, row, best)
         # The best target keeps `near` above 2^at_best. If that is too low, few targets are near.
         shared = at_best > -_DEEPEST
-        peak = np.float32(0) if shared else measure_closeness(targets, view, scratch)
-        _sum_rungs(targets, view, peak, row, best - np.float32(0.5) * spread, ladder.spacing[gentle], scratch)
+        peak = 0.0 if shared else measure_closeness(targets, view, scratch)
+        _sum_rungs(targets, view, peak, row, best - 0.5 * spread, ladder.spacing[gentle], scratch)
         interpolate_rungs(ladder, gentle, scratch.rungs[0], scratch.near)
         interpolate_rungs(ladder, gentle, scratch.rungs[1], scratch.every)
-        _sum_steep(targets, row, best, at_best if shared else np.float32(0), ladder.rates, gentle, scratch)
+        _sum_steep(targets, row, best, spread, at_best if shared else 0.0, ladder.rates, gentle, scratch)
         if not shared:
             sum_in_log_space(row, best, spread, peak, at_best, ladder.rates, gentle, scratch)
         store_log_ratio(scratch.near, scratch.every, scratch.shift, relative[throw])
@@ -186,11 +188,11 @@ def _sum_rungs(
         store(scratch.ratio, first, exp2((load(values, first) - middle) * spacing))
     near, every = registers(RUNGS), registers(RUNGS)
     for first in range(0, len(values), LANES):
-        term = load(targets.weight, first)
+        term, ratio = load(targets.weight, first), load(scratch.ratio, first)
         for rung in range(RUNGS):
             near[rung] += term * load(scratch.density, first)
             every[rung] += term
-            term *= load(scratch.ratio, first)
+            term *= ratio if _STEPS[rung] == 1 else ratio * ratio
     for rung in range(RUNGS):
         scratch.rungs[0, rung] = lane_sum(near[rung])
         scratch.rungs[1, rung] = lane_sum(every[rung])
@@ -198,31 +200,42 @@ def _sum_rungs(
 
 @helper
 def _sum_steep(
-    targets: Targets, values: Single1, best: float, at_best: float, rates: Single1, gentle: int, scratch: Scratch
+    targets: Targets,
+    values: Single1,
+    best: float,
+    spread: float,
+    at_best: float,
+    rates: Single1,
+    gentle: int,
+    scratch: Scratch,
 ) -> None:
     """Both sums for each λ above the ladder. A target is dropped once it is negligible beside the best in both."""
     active, last = scratch.active, len(rates) - 1
     count = _activate_all(active)
     best_density = exp2(splat(at_best))
-    negligible = best_density * 2.0**-_CUT
+    total = scratch.every[gentle - 1] * exp2(splat(-0.5 * spread * rates[gentle - 1])) if gentle else splat(1.0)
     for lowest in range(gentle, len(rates), _TOGETHER):
         steep, near, every = registers(_TOGETHER), registers(_TOGETHER), registers(_TOGETHER)
         for index in range(_TOGETHER):
             steep[index] = splat(rates[min(lowest + index, last)])
         next_rate = rates[min(lowest + _TOGETHER, last)]
+        negligible = best_density * total * (_DROPPED / (count * LANES))
         kept = np.uint64(0)
         for first in active[:count]:
             gap, density = load(values, first) - best, load(scratch.density, first)
+            log_weight = load(targets.log_weight, first)
+            next_term = scale_by_floor(maximum(density, best_density), gap * next_rate + log_weight)
             active[kept] = first
-            kept += np.uint64(any_lane(scale_by_floor(maximum(density, best_density), gap * next_rate) >= negligible))
+            kept += np.uint64(any_lane(next_term >= negligible))
             for index in range(_TOGETHER):
-                term = exp2(gap * steep[index] + load(targets.log_weight, first))
+                term = exp2(gap * steep[index] + log_weight)
                 near[index] += term * density
                 every[index] += term
-        count = np.int64(kept)
+        count = int(np.int64(kept))
         for index in range(_TOGETHER):
             scratch.near[min(lowest + index, last)] = lane_sum(near[index])
             scratch.every[min(lowest + index, last)] = lane_sum(every[index])
+        total = splat(scratch.every[min(lowest + _TOGETHER - 1, last)])
 
 
 @helper
@@ -256,7 +269,7 @@ def sum_in_log_space(
             highest = maximum(closeness + (load(values, first) - best) * rate, highest)
             active[kept] = first
             kept += np.uint64(any_lane(closeness - largest > -_CUT))
-        count = np.int64(kept)
+        count = int(np.int64(kept))
         largest = lane_max(highest)
         for first in active[:count]:
             total += exp2(load(scratch.closeness, first) - peak + (load(values, first) - best) * rate - largest)

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .elementary import LOG2_E, TAIL_REACH, bell, exp2
+from .elementary import LOG2_E, TAIL_REACH, bell, exp2_precise
 from .jit import Double1, Double2, Index1, Index2, Single1, Single2, helper, kernel
-from .ladder import RUNGS, Ladder, count_gentle, interpolate_rungs, log_offsets, store_log_ratio
+from .ladder import POWERS, RUNGS, Ladder, count_gentle, interpolate_rungs, log_offsets, store_log_ratio
 from .lanes import (
     LANES,
     aligned,
@@ -44,7 +44,7 @@ from .targets import Lattice, Targets
 
 _NODE_STEP = 0.67  # in σ; the grid's aliasing error is 2·exp(-π²/2·0.67²), or 3e-5
 _MARGIN = 2.1  # in σ, around the halfway points; leaves out 1e-5
-_HEADROOM = 100.0  # bits by which weights are scaled up, to use all of float32's range
+_HEADROOM = 90.0  # bits by which weights are scaled up, to use all of float32's range
 _TRUSTED = 2.0 ** (-(TAIL_REACH**2 / 2 - 10) * LOG2_E)  # smaller likelihoods may miss distant targets
 _ROWS = 4  # rows of nodes read at once
 
@@ -90,10 +90,7 @@ def recurring_log_likelihoods(
     scratch = make_scratch(targets, ladder)
     relative = np.empty((len(throws), len(ladder.rates)), np.float32)
     bits = np.empty(len(throws))
-    for state, row in enumerate(values):
-        span = slice(starts[state], starts[state + 1])
-        _sum_lanes(targets, lattice, grid, sigma, ladder, row, throws[span], table)
-        _finish(targets, sigma, ladder, row, throws[span], scratch, table, relative[span], bits[span])
+    _recurring(targets, lattice, grid, sigma, ladder, values, starts, throws, scratch, table, relative, bits)
     return relative, log_offsets(targets, sigma, bits)
 
 
@@ -120,6 +117,31 @@ def _make_table(lattice: Lattice, grid: Grid, sigma: float, ladder: Ladder, thro
 
 
 @kernel
+def _recurring(
+    targets: Targets,
+    lattice: Lattice,
+    grid: Grid,
+    sigma: float,
+    ladder: Ladder,
+    values: Single2,
+    starts: Index1,
+    throws: Double2,
+    scratch: Scratch,
+    table: Table,
+    relative: Single2,
+    bits: Double1,
+) -> None:
+    mode = flush_denormals()
+    for state in range(len(values)):
+        first, end = starts[state], starts[state + 1]
+        _sum_lanes(targets, lattice, grid, sigma, ladder, values[state], throws[first:end], table)
+        _finish(
+            targets, sigma, ladder, values[state], throws[first:end], scratch, table, relative[first:], bits[first:]
+        )
+    restore_denormals(mode)
+
+
+@helper
 def _sum_lanes(
     targets: Targets,
     lattice: Lattice,
@@ -131,7 +153,6 @@ def _sum_lanes(
     table: Table,
 ) -> None:
     """Fill in `totals` and each throw's `sums`."""
-    mode = flush_denormals()
     best, spread = value_range(values)
     lanes = _assign_lanes(ladder, spread, table)
     _find_windows(targets, lattice, grid, sigma, throws, table)
@@ -140,7 +161,7 @@ def _sum_lanes(
         rates, lifts = load(table.rates, lane), load(table.lifts, lane)
         total = splat(0.0)
         for target in range(len(lattice.cell)):
-            weight = exp2(lifts - rates * (best - values[target]))
+            weight = exp2_precise(lifts - rates * (best - values[target]))
             store(table.weights, lattice.cell[target] * LANES, weight)
             total += weight
         store(table.totals, lane, total)
@@ -152,7 +173,6 @@ def _sum_lanes(
                 start = targets.box[0, axis] + first * grid.step - throws[throw, axis]
                 _fill_bells(table.bells[axis], start, grid, end - first)
             store(table.sums[throw], lane, _read_window(table.windows[throw], table) * scale)
-    restore_denormals(mode)
 
 
 @helper
@@ -161,7 +181,7 @@ def _assign_lanes(ladder: Ladder, spread: float, table: Table) -> int:
     gentle = count_gentle(ladder, spread)
     for lane in range(len(table.rates)):
         if lane < RUNGS:
-            table.rates[lane] = lane * ladder.spacing[gentle]
+            table.rates[lane] = POWERS[lane] * ladder.spacing[gentle]
             table.lifts[lane] = _HEADROOM + 0.5 * spread * table.rates[lane]
         else:
             table.rates[lane] = ladder.rates[min(gentle + lane - RUNGS, len(ladder.rates) - 1)]
@@ -233,7 +253,7 @@ def _read_window(window: Index1, table: Table) -> Single1:
     return total
 
 
-@kernel
+@helper
 def _finish(
     targets: Targets,
     sigma: float,
@@ -246,7 +266,6 @@ def _finish(
     bits: Double1,
 ) -> None:
     """Turn sums by lane into log likelihoods by λ, redoing in log space those that came out too small."""
-    mode = flush_denormals()
     count = len(ladder.rates)
     best, spread = value_range(values)
     gentle = count_gentle(ladder, spread)
@@ -269,7 +288,6 @@ def _finish(
                 else:  # match the scale of `every`
                     scratch.shift[index] += _HEADROOM + (index < gentle) * 0.5 * spread * ladder.rates[index]
         store_log_ratio(scratch.near, scratch.every, scratch.shift, relative[throw])
-    restore_denormals(mode)
 
 
 @helper

@@ -88,7 +88,6 @@ def _best_aims(
     best_values: Double1,
 ) -> None:
     mode = flush_denormals()
-    limit = round(half_width / step)
     for state in range(len(edges)):
         row = values[state]
         highest = load(row, 0)
@@ -96,22 +95,36 @@ def _best_aims(
             highest = maximum(load(row, first), highest)
         top = lane_max(highest)
         best_values[state] = -np.inf
-        for aim in range(len(row)):
-            left, right = row[max(aim - 1, 0)], row[min(aim + 1, len(row) - 1)]
+        last = -1
+        while last + 1 < len(row):
+            first = last = last + 1
+            while last + 1 < len(row) and row[last + 1] == row[first]:
+                last += 1
+            left, right = row[max(first - 1, 0)], row[min(last + 1, len(row) - 1)]
             # Between two aims a peak rises by less than the drop to its neighbours.
-            if row[aim] < max(left, right) or 3 * row[aim] - left - right < top:
-                continue
-            centre, height = round(aims[aim] / step), -np.inf
-            while True:
-                points = minimum(maximum(lane_numbers() + (centre - LANES // 2), -limit), limit)
-                around = _value(edges[state], half_width, sigma, points * step)
-                peak = lane_max(around)
-                if peak <= height:
-                    break
-                start, height = centre, peak
-                centre = int(lane_max(where(around < peak, -limit, points)))
-                if abs(centre - start) < LANES // 2 - 1:
-                    break
-            if height > best_values[state]:
-                best_aims[state], best_values[state] = centre * step, height
+            if row[first] >= max(left, right) and 3 * row[first] - left - right >= top:
+                aim, height = _climb(edges[state], half_width, sigma, step, (aims[first] + aims[last]) / 2)
+                if height > best_values[state]:
+                    best_aims[state], best_values[state] = aim, height
     restore_denormals(mode)
+
+
+@helper
+def _climb(edges: Single1, half_width: float, sigma: float, step: float, start: float) -> tuple[float, float]:
+    """Look at a vector of multiples of `step`, and move on while the best is at its rim. Ties go to the middle."""
+    limit, centre, height = round(half_width / step), round(start / step), -np.inf
+    while True:
+        points = minimum(maximum(lane_numbers() + (centre - LANES // 2), -limit), limit)
+        around = _value(edges, half_width, sigma, points * step)
+        peak = lane_max(around)
+        if peak <= height:
+            break
+        before, height = centre, peak
+        highest, lowest = (
+            lane_max(where(around < peak, -limit, points)),
+            -lane_max(where(around < peak, -limit, 0 - points)),
+        )
+        centre = round((highest + lowest) / 2)
+        if abs(centre - before) < LANES // 2 - 1:
+            break
+    return centre * step, height

@@ -69,7 +69,7 @@ class Engine:
         parts = [evidence.take(slice(*span)) for span in pairwise(cuts)]
         tasks = [(name, part) for name in self.estimators for part in parts]
         pieces: dict[str, list[Estimates]] = {name: [] for name in self.estimators}
-        for (name, _), updates in zip(tasks, self._model.workers.stream(self._update, tasks), strict=True):
+        for (name, _), updates in zip(tasks, self._model.workers.map(self._update, tasks), strict=True):
             pieces[name] += updates
         if not self._trace:
             return {}

@@ -95,7 +95,7 @@ def estimate(
         task = make_domain(domain or observations.only_fitting_domain(), rings)
         model = Model(task, task.hypotheses.replace(sigmas, lambdas, task.sigma_limits), workers)
         keys = _key_columns(task.default_by if by is None else by)
-        with progress_bar("Reading", "rows", None, progress) as bar:
+        with progress_bar("Reading", "rows", None, progress) as advance:
             observations.read(
                 task,
                 keys,
@@ -104,7 +104,7 @@ def estimate(
                 match_case=match_case,
                 shard_groups=groups_at_once(model.hypotheses),
                 workers=workers,
-                advance=bar.update,
+                advance=advance,
             )
         for note in observations.notes:
             _log.warning("%s", note)
@@ -139,11 +139,7 @@ def _run(
     """Estimate and write every shard. Returns notes on the groups that a method has no estimate for."""
     rationality = Rationality(model)
     unanswered: dict[str, list[str]] = {}
-    with progress_bar("Estimating", "throws", observations.size, progress) as bar:
-
-        def advance(throws: float) -> None:
-            bar.update(min(throws, bar.total - bar.n))
-
+    with progress_bar("Estimating", "throws", observations.size, progress) as advance:
         for shard in observations.shards:
             engine = Engine(model, rationality, methods, shard.recurring_share, trace)
             for throws in observations.chunks(shard, engine.chunk_rows):

@@ -17,7 +17,7 @@ from .kernels.recurring import recurring_log_likelihoods
 from .model import Model
 from .throws import ONE_OFF, Throws, run_starts
 
-_TASK_BYTES = 2 << 20  # of target values, or of likelihoods: about what one core's cache holds
+_TASK_BYTES = 3 << 20  # of target values, or of likelihoods: long enough to spare the GIL, short enough for the cache
 _TASK_ROWS = 16384
 
 # Takes σ's index, `relative[throw, λ]`, `offset[throw]` and each throw's group; called from any thread.
@@ -60,7 +60,7 @@ def gather(
 ) -> Evidence:
     """Keep what is in `need`, and pass likelihoods to `sinks` without keeping them.
 
-    `advance` is told how many throws' worth of work has been done.
+    `advance` is told how many throws' worth of work has been done, from any thread.
     """
     sigmas, lambdas = model.hypotheses.sigmas, model.hypotheses.lambdas
     order = np.argsort(throws.code, kind="stable")
@@ -77,9 +77,10 @@ def gather(
     )
     if need or sinks:
         by_state = throws.take(order)
-        tasks = _tasks(model, by_state.code)
-        for count in model.workers.stream(lambda task: _run(model, by_state, task, evidence, sinks), tasks):
-            advance(count / len(sigmas))
+        model.workers.each(
+            lambda task: advance(_run(model, by_state, task, evidence, sinks) / len(sigmas)),
+            _tasks(model, by_state.code),
+        )
     else:
         advance(throws.size)
     return evidence
@@ -95,7 +96,7 @@ def _tasks(model: Model, codes: NDArray[np.int64]) -> Iterator[_Task]:
             yield _Task(sigma, slice(first, min(first + most_states, one_offs)))
         first = one_offs
         while first < len(codes):
-            states_end = starts[min(np.searchsorted(starts, first) + most_states, len(starts) - 1)]
+            states_end = starts[min(int(np.searchsorted(starts, first)) + most_states, len(starts) - 1)]
             end = min(first + most_rows, int(states_end))
             yield _Task(sigma, slice(first, end))
             first = end

@@ -27,7 +27,7 @@ class Throws(NamedTuple):
         return sum(column[:1].nbytes for column in self)
 
     def take(self, rows: slice | NDArray[np.int64]) -> "Throws":
-        return Throws(*(column[rows] for column in self))
+        return Throws._make(column[rows] for column in self)
 
     @staticmethod
     def join(parts: Sequence["Throws"]) -> "Throws":

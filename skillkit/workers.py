@@ -1,9 +1,11 @@
 """Threads for the kernels, which release the GIL."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 from .errors import check_range
@@ -12,6 +14,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 1024
+_MOST_IN_FLIGHT = 8  # bounds the memory of a stream
 
 
 def usable_cores() -> int:
@@ -32,18 +35,40 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def stream(self, work: Callable[[Task], Outcome], tasks: Iterable[Task], ahead: int = 8) -> Iterator[Outcome]:
-        """Outcomes in order, with at most `ahead` tasks per thread in flight."""
+    def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
+        """Do every task, in any order. Threads fetch their own, which is cheaper than a future apiece."""
+        queue, lock, stopped = iter(tasks), threading.Lock(), threading.Event()
+
+        def drain() -> None:
+            try:
+                while not stopped.is_set():
+                    with lock:
+                        fetched = list(islice(queue, 1))
+                    if not fetched:
+                        return
+                    work(fetched[0])
+            finally:
+                stopped.set()
+
+        others = [self._pool.submit(drain) for _ in range(self.threads - 1)]
+        drain()
+        for other in others:
+            other.result()
+
+    def stream(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+        """Outcomes in order, with about one task per thread in flight."""
         if self.threads == 1:
             yield from map(work, tasks)
             return
         pending: deque[Future[Outcome]] = deque()
         for task in tasks:
             pending.append(self._pool.submit(work, task))
-            if len(pending) > ahead * self.threads:
+            if len(pending) > min(self.threads, _MOST_IN_FLIGHT):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
     def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> list[Outcome]:
-        return list(self.stream(work, tasks))
+        outcomes: dict[int, Outcome] = {}
+        self.each(lambda task: outcomes.update({task[0]: work(task[1])}), enumerate(tasks))
+        return [outcomes[number] for number in range(len(outcomes))]

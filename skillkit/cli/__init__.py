@@ -1,5 +1,6 @@
 """The `skillkit` command: a thin layer over the Python API."""
 
+import gc
 import io
 import logging
 import os
@@ -38,11 +39,18 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwind, so temporary files go
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    # Nothing here gains from BLAS threads, and starting them delays every import of NumPy and SciPy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _speed_up_imports()
     try:
         app(prog_name="skillkit")
     except skillkit.InputError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+    finally:
+        gc.freeze()  # spares the interpreter's exit a last sweep
+
+
+def _speed_up_imports() -> None:
+    """Imports are most of a short run."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # no command gains from BLAS threads
+    gc.set_threshold(100_000)

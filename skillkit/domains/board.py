@@ -57,7 +57,7 @@ def read_rings(spec: str | Sequence[float]) -> Rings:
 
 
 def outcome_probabilities(rings: Rings, sigma: float) -> NDArray[np.float32]:
-    """[outcome but the miss, target], as integrals over the true regions by Gauss-Legendre rules in radius and angle."""
+    """[outcome but the miss, target], integrated over the true regions by Gauss-Legendre rules."""
     points, areas = [], []
     for inner, outer in zip((0, *rings), rings, strict=False):
         radii, widths = _rule(inner, outer, (outer - inner) / sigma)

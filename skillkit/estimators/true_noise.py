@@ -18,7 +18,7 @@ class TrueNoise(Estimator):
 
     def update(self, evidence: Evidence) -> Estimates:
         throws = evidence.throws
-        known = ~np.isnan(throws.aim).any(axis=1)
+        known = ~np.isnan(throws.aim.sum(axis=1))
         misses = np.where(known[:, None], throws.position - throws.aim, 0)
         steps = np.column_stack([known, np.sum(misses**2, axis=1), misses])
         accumulate(steps, throws.group, self._totals)

@@ -25,9 +25,9 @@ class DelimitedFile:
 
     place = "line"
 
-    def __init__(self, path: Path, known: Collection[str], encoding: str | None) -> None:
+    def __init__(self, path: Path, known: Collection[str], encoding: str | None, notes: list[str]) -> None:
         self.name = str(path)
-        self._blocks = text_blocks(path, encoding)
+        self._blocks = text_blocks(path, encoding, notes)
         lines = next(self._blocks, "").split("\n", HEADER_LINES)
         candidates = [
             (number, delimiter, _split_line(line, delimiter))
@@ -46,12 +46,13 @@ class DelimitedFile:
             return matches, sum(bool(names[cell]) for cell in candidate[2]) * (not matches)
 
         number, self._delimiter, self.header = max(candidates, key=rank)
-        self.header_place = number + 1
+        self._first_line = number + 2
+        self.header_place: int | None = number + 1
         self._first_block = "\n".join(lines[number + 1 :])
         self._blank_row = re.compile(f'\n[ \t\xa0"{re.escape(self._delimiter)}]*\n')
 
     def blocks(self, columns: list[int]) -> Iterator[Callable[[], Block]]:
-        line = self.header_place + 1
+        line = self._first_line
         for text in chain([self._first_block], self._blocks):
             count = text.count("\n")
             yield partial(self._parse, text, line, count, columns)

@@ -21,7 +21,7 @@ class BlockKeys(NamedTuple):
     """A block's distinct keys, as written, and the index of each row's."""
 
     keys: list[Key]
-    index: NDArray[np.int64]
+    of_row: NDArray[np.int64]
 
 
 class Groups(NamedTuple):
@@ -59,7 +59,7 @@ class Spellings:
         numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in block.keys]
         if len(self._numbers) > MAX_GROUPS:
             raise InputError(f"--by {','.join(self._by)} makes more than {MAX_GROUPS:,} groups, which is the limit")
-        return np.array(numbers, np.int64)[block.index]
+        return np.array(numbers, np.int64)[block.of_row]
 
     def merge(self, rows: NDArray[np.int64], match_case: bool) -> Groups:
         """`rows` counts each number's rows. A group is shown in its commonest spelling."""

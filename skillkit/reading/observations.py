@@ -46,8 +46,8 @@ class Observations:
         self.size = 0
         self._inputs = self._distinct([inputs] if isinstance(inputs, str | os.PathLike) or is_frame(inputs) else inputs)
         self._renames, self._encoding = {fold(name): theirs for name, theirs in renames.items()}, encoding
-        self._spool = Spool()
         self._first = self._open(0)
+        self._spool = Spool()
 
     def close(self) -> None:
         self._first.close()
@@ -179,7 +179,7 @@ class Observations:
         if not isinstance(item, Path):
             return Frame(item, f"data frame {index + 1}" if len(self._inputs) > 1 else "data frame")
         known = {name for kind in DOMAINS.values() for name in (*required_columns(kind), *kind.default_by)}
-        return DelimitedFile(item, known | set(map(fold, self._renames.values())), self._encoding)
+        return DelimitedFile(item, known | set(map(fold, self._renames.values())), self._encoding, self.notes)
 
     def _lone_players(self) -> list[str]:
         """What to call the player of each input that has no `player` column."""

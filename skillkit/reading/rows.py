@@ -90,7 +90,7 @@ class RowReader:
                 raise missing_column(source, name, required[name])
 
     def read(self, workers: Workers) -> Iterator[Rows]:
-        return workers.stream(self._interpret, self._source.blocks(sorted(set(self._positions.values()))), ahead=1)
+        return workers.stream(self._interpret, self._source.blocks(sorted(set(self._positions.values()))))
 
     def _interpret(self, parse: Callable[[], Block]) -> Rows:
         block = parse()
@@ -124,7 +124,7 @@ class RowReader:
         keys = block_keys(
             [cells.text(name) if name in cells.columns else self._lone_player for name in self._by], cells.rows
         )
-        return Rows(Throws(keys.index, position, code, state, aim), keys, skipped)
+        return Rows(Throws(keys.of_row, position, code, state, aim), keys, skipped)
 
     def _plane(self, axes: list[NDArray[np.float64]], rows: int) -> NDArray[np.float64]:
         points = np.zeros((rows, 2 if axes else 0))

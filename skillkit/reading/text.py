@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
@@ -47,11 +48,11 @@ DECOMPRESSORS: dict[str, Callable[[Path], AbstractContextManager[Any]]] = {
 }
 
 
-def text_blocks(path: Path, encoding: str | None) -> Generator[str, None, None]:
+def text_blocks(path: Path, encoding: str | None, notes: list[str]) -> Generator[str, None, None]:
     """About a megabyte of lines at a time, each line ending in a line feed."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     rest = ""
-    for piece in _decoded(path, encoding):
+    for piece in _decoded(path, encoding, notes):
         text = rest + newlines.decode(piece)
         end = _last_row_end(text)
         rest = text[end:]
@@ -75,14 +76,14 @@ def _last_row_end(text: str) -> int:
     return last
 
 
-def _decoded(path: Path, encoding: str | None) -> Iterator[str]:
+def _decoded(path: Path, encoding: str | None, notes: list[str]) -> Iterator[str]:
     decoder = None
     try:
         with DECOMPRESSORS.get(path.suffix.lower(), lambda path: path.open("rb"))(path) as file:
             while raw := file.read(BLOCK_BYTES):
                 # Plain ASCII reads the same in every encoding, and says nothing about which it is.
                 if decoder is None and (encoding or not raw.isascii() or b"\0" in raw):
-                    encoding = encoding or _detect_encoding(path, raw)
+                    encoding = encoding or _detect_encoding(path, raw, notes)
                     decoder = codecs.getincrementaldecoder(encoding)()
                 yield decoder.decode(raw) if decoder else raw.decode()
             yield decoder.decode(b"", final=True) if decoder else ""
@@ -92,10 +93,16 @@ def _decoded(path: Path, encoding: str | None) -> Iterator[str]:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _detect_encoding(path: Path, raw: bytes) -> str:
+def _detect_encoding(path: Path, raw: bytes, notes: list[str]) -> str:
     import chardet
 
-    encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
+    # Only the words outside ASCII say anything, and a megabyte of numbers would drown them.
+    words = dict.fromkeys(word for word in re.split(rb"[,;\t\r\n]", raw) if not word.isascii())
+    encoding = chardet.detect(raw if b"\0" in raw else b" ".join(words) + b" ", include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
     if encoding is None:
         raise InputError(f"{path}: is not a text file; save it as CSV")
+    if not encoding.lower().startswith("utf"):
+        notes.append(f"{path.name}: was read as {encoding}; if a name looks wrong, give another --encoding.")
     return encoding

@@ -44,7 +44,7 @@ class Result:
             self.skipped: dict[str, int] = json.loads(root.attrs["skipped"])
             self.notes: list[str] = json.loads(root.attrs["notes"])
             self.by: list[str] = root["by"].asstr()[...].tolist()
-            self.methods: list[str] = root["method"].asstr()[...].tolist()
+            self.methods: list[str] = root["estimator"].asstr()[...].tolist()
             self.sigmas: NDArray[np.float64] = root["sigma_hypothesis"][...]
             self.lambdas: NDArray[np.float64] = root["lambda_hypothesis"][...]
             self._keys = root["key"].asstr()[...].reshape(len(root["group"]), len(self.by))

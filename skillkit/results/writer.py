@@ -16,8 +16,8 @@ from ..hypotheses import Hypotheses
 from .layout import FIELDS, FORMAT, FORMAT_VERSION, POSTERIOR, TRACE
 
 _POSTERIOR_AXES = {
-    "sigma": ("group", "method", "sigma_hypothesis"),
-    "lambda": ("group", "method", "lambda_hypothesis"),
+    "sigma": ("group", "estimator", "sigma_hypothesis"),
+    "lambda": ("group", "estimator", "lambda_hypothesis"),
     "joint": ("group", "sigma_hypothesis", "lambda_hypothesis"),
 }
 
@@ -40,7 +40,7 @@ class ResultWriter:
         """Lay out the file for these groups and, if `traced` is not 0, a trace of that many throws."""
         self._axis("group", _text([" / ".join(key) for key in keys]))
         self._axis("by", _text(by))
-        self._axis("method", _text(self._methods))
+        self._axis("estimator", _text(self._methods))  # not "method": xarray's `sel` has an argument of that name
         self._axis("sigma_hypothesis", hypotheses.sigmas).attrs["units"] = self._unit
         self._axis("lambda_hypothesis", hypotheses.lambdas)
         self._variable("key", ("group", "by"), h5py.string_dtype())[...] = _text(keys)
@@ -67,7 +67,7 @@ class ResultWriter:
             if given:
                 name = kind + POSTERIOR
                 dataset = self._root[name] if name in self._root else self._variable(name, axes, np.float32)
-                dataset[rows] = self._by_method(given) if "method" in axes else next(iter(given.values()))
+                dataset[rows] = self._by_method(given) if "estimator" in axes else next(iter(given.values()))
 
     def write_notes(self, notes: Sequence[str]) -> None:
         self._root.attrs["notes"] = json.dumps(notes)
@@ -86,7 +86,7 @@ class ResultWriter:
 
     def _fields(self, prefix: str, axis: str) -> None:
         for field in FIELDS:
-            dataset = self._variable(prefix + field, (axis, "method"), np.int64 if field == "n" else np.float64)
+            dataset = self._variable(prefix + field, (axis, "estimator"), np.int64 if field == "n" else np.float64)
             if field.startswith("sigma"):
                 dataset.attrs["units"] = self._unit
 

@@ -96,11 +96,11 @@ def simulate(
 def _tables(
     domain: Domain, player: Player, name: str, count: int, state_random: np.random.Generator, progress: bool
 ) -> Iterator[Any]:
-    with progress_bar("Simulating", "throws", count, progress) as bar:
+    with progress_bar("Simulating", "throws", count, progress) as advance:
         for first in range(0, count, _ROWS_AT_ONCE):
             throws, _ = player.play(min(_ROWS_AT_ONCE, count - first), state_random)
             yield _table(domain, throws, name)
-            bar.update(throws.size)
+            advance(throws.size)
 
 
 def _table(domain: Domain, throws: Throws, name: str) -> Any:
