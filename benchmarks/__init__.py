@@ -1,0 +1,1 @@
+"""Benchmarks beside NumPy and SciPy baselines, and accuracy studies."""

@@ -1,0 +1,102 @@
+"""The same work in vectorised NumPy and SciPy, as a careful user of those libraries would write it.
+
+Whatever does not change between throws is prepared once and left out of the timing. Rewards are
+sampled at the targets rather than integrated, which is cheaper than what skillkit does.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import fftconvolve
+
+from ..domains.board import LATTICE, MULTIPLIER, NUMBER_INDEX, TARGET_RADIUS, Rings
+from ..domains.darts_1d import HALF_WIDTH, TARGET_STEP
+from ..hypotheses import Hypotheses
+from ..kernels.dartboard import outcomes_at
+
+Array = NDArray[Any]
+LogLikelihood = Callable[[Array, Array], Array]  # from a state and a position, as [σ, λ]
+
+_LINE = np.linspace(-HALF_WIDTH, HALF_WIDTH, round(2 * HALF_WIDTH / TARGET_STEP) + 1)
+_AXIS = np.linspace(-TARGET_RADIUS, TARGET_RADIUS, LATTICE.columns)
+_PLANE = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1).reshape(-1, 2)
+_BOARD = _PLANE[LATTICE.cell]
+_TOLERANCE = 1e-6  # darts; value iteration stops when no value moves by more
+
+
+def gaussian_taps(sigma: float, longest: int, dimensions: int) -> Array:
+    """A Gaussian with σ in grid steps, cut at 5σ or where a grid of side `longest` ends."""
+    reach = min(int(np.ceil(5 * sigma)), longest - 1)
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi))
+    return taps if dimensions == 1 else np.outer(taps, taps)
+
+
+def softmax_log_likelihood(hypotheses: Hypotheses, targets: Array, values: Array, position: Array) -> Array:
+    """Equation 7 for [σ, target] values. It goes one σ at a time, which stays in cache and is the faster way."""
+    squares = np.sum((targets - position) ** 2, axis=1)
+    out = np.empty((len(values), len(hypotheses.lambdas)))
+    for index, sigma in enumerate(hypotheses.sigmas):
+        weights = np.multiply.outer(hypotheses.lambdas, values[index] - values[index].max())
+        np.exp(weights, out=weights)
+        density = np.exp(-0.5 / sigma**2 * squares) / (2 * np.pi * sigma**2) ** (len(position) / 2)
+        out[index] = weights @ density / weights.sum(axis=1)
+    return np.log(out + np.finfo(float).tiny)
+
+
+def darts_1d(hypotheses: Hypotheses) -> LogLikelihood:
+    taps = [gaussian_taps(sigma / TARGET_STEP, len(_LINE), 1) for sigma in hypotheses.sigmas]
+
+    def log_likelihood(edges: Array, position: Array) -> Array:
+        rewards = 1.0 + np.searchsorted(edges, _LINE) % 2
+        values = np.array([fftconvolve(rewards, kernel, "same") for kernel in taps])
+        return softmax_log_likelihood(hypotheses, _LINE[:, None], values, position[:1])
+
+    return log_likelihood
+
+
+def darts_2d(hypotheses: Hypotheses, rings: Rings) -> LogLikelihood:
+    taps = [gaussian_taps(sigma / LATTICE.step, len(_AXIS), 2) for sigma in hypotheses.sigmas]
+    outcomes = outcomes_at(rings, _PLANE).reshape(len(_AXIS), -1)
+
+    def log_likelihood(board: Array, position: Array) -> Array:
+        rewards = (MULTIPLIER * board[NUMBER_INDEX])[outcomes]
+        values = np.array([fftconvolve(rewards, kernel, "same").ravel()[LATTICE.cell] for kernel in taps])
+        return softmax_log_likelihood(hypotheses, _BOARD, values, position)
+
+    return log_likelihood
+
+
+def ready_values(hypotheses: Hypotheses, values: Array) -> LogLikelihood:
+    """For a dartboard state whose [σ, target] values are already known."""
+    values = values[:, : len(_BOARD)].astype(np.float64)
+    return lambda _, position: softmax_log_likelihood(hypotheses, _BOARD, values, position)
+
+
+def jeeds_update(log_belief: Array, log_likelihood: Array) -> tuple[Array, Array]:
+    """Equation 8, and the marginals after it."""
+    log_belief += log_likelihood
+    belief = np.exp(log_belief - log_belief.max())
+    return belief.sum(axis=1), belief.sum(axis=0)
+
+
+def meeds_update(log_sigma: Array, log_lambda: Array, log_likelihood: Array) -> None:
+    """Equations 9 and 10."""
+    for belief, other, evidence in ((log_sigma, log_lambda, log_likelihood), (log_lambda, log_sigma, log_likelihood.T)):
+        terms = evidence + other
+        peaks = terms.max(axis=1)
+        belief += peaks + np.log(np.exp(terms - peaks[:, None]).sum(axis=1))
+        belief -= belief.max()
+
+
+def value_iteration(probabilities: Array, successors: Array) -> Array:
+    """Expected darts to finish: every state is backed up at once, until the values stop moving."""
+    probabilities = np.vstack([probabilities, 1 - probabilities.sum(axis=0, dtype=np.float64)])
+    darts = np.zeros(len(successors))
+    while True:
+        updated = 1 + (darts[successors] @ probabilities).min(axis=1)
+        updated[:2] = 0
+        if np.abs(updated - darts).max() < _TOLERANCE:
+            return updated
+        darts = updated

@@ -1,0 +1,113 @@
+"""`skillkit bench`: each kernel and its baseline, timed in the same run."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.signal import fftconvolve
+
+from ..domains.board import LATTICE, outcome_probabilities
+from ..domains.darts_01 import Darts201
+from ..errors import InputError
+from ..estimation import estimate
+from ..kernels.beliefs import jeeds_updates, meeds_updates
+from ..kernels.convolution import gaussian_blur
+from ..progress import progress_bar
+from ..workers import Workers
+from . import baselines
+from .timing import seconds
+from .workloads import THROWS, baseline_seconds, write_throws
+
+
+class Timing(NamedTuple):
+    """Seconds per `unit`."""
+
+    unit: str
+    baseline: float
+    one_thread: float
+    all_threads: float | None = None  # None for a kernel whose callers share out the work
+
+
+def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str, Any]]:
+    """One record per benchmark. `ratio` compares one thread with one thread."""
+    with Workers(threads) as workers:
+        benchmarks: dict[str, Callable[[], Timing]] = {
+            **{domain: partial(_estimate, domain, workers.threads) for domain in THROWS},
+            "value-iteration": partial(_value_iteration, workers, full),
+            "jeeds-update": partial(_update, joint=True),
+            "meeds-update": partial(_update, joint=False),
+            "convolution": partial(_convolution, 341, 25),
+            "convolution-large": partial(_convolution, 2048, 300),
+        }
+        if unknown := set(names) - set(benchmarks):
+            raise InputError(f"there is no benchmark {unknown.pop()!r}; choose from {', '.join(benchmarks)}")
+        records = []
+        with progress_bar("Timing", "benchmarks", len(names or benchmarks), True) as advance:
+            for name in names or benchmarks:
+                records.append(_record(name, benchmarks[name](), workers.threads))
+                advance(1)
+    return records
+
+
+def _record(name: str, timing: Timing, threads: int) -> dict[str, Any]:
+    return {
+        "name": name,
+        "per": timing.unit,
+        "baseline_us": timing.baseline * 1e6,
+        "skillkit_us": timing.one_thread * 1e6,
+        "ratio": timing.baseline / timing.one_thread,
+        "threads": threads if timing.all_threads else 1,
+        "thread_gain": timing.one_thread / timing.all_threads if timing.all_threads else None,
+    }
+
+
+def _estimate(domain: str, threads: int) -> Timing:
+    """All of `skillkit.estimate` with JEEDS, from the CSV file on, against the baseline's updates alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "throws.csv"
+        write_throws(path, domain, THROWS[domain])
+        work = partial(estimate, path, domain, "jeeds", progress=False)
+        work(threads=threads)
+        ours = [seconds(partial(work, threads=count)) / THROWS[domain] for count in (1, threads)]
+    return Timing("throw", baseline_seconds(domain), *ours)
+
+
+def _value_iteration(workers: Workers, full: bool) -> Timing:
+    """Ours starts from the ring radii. The baseline is handed the probabilities."""
+    domain = Darts201()
+    sigmas = domain.hypotheses.sigmas if full else domain.hypotheses.sigmas[2:17:7]
+    tables = [outcome_probabilities(domain.rings, sigma)[:, : len(LATTICE.cell)] for sigma in sigmas]
+    baseline = seconds(lambda: [baselines.value_iteration(table, domain.successors) for table in tables])
+    one = seconds(lambda: [domain.surface(sigma) for sigma in sigmas])
+    shared = seconds(lambda: workers.map(domain.surface, sigmas)) if full else None
+    return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
+
+
+def _update(joint: bool) -> Timing:
+    """A belief update with its marginals, given the likelihoods."""
+    throws, side = 2000, 33
+    relative = -np.random.default_rng(0).random((side, throws, side), np.float32)
+    by_throw = relative.swapaxes(0, 1).astype(np.float64, order="C")
+    given = relative, np.zeros((side, throws)), np.arange(throws), np.zeros(throws, np.int64)
+    if joint:
+        theirs: Callable[..., object] = partial(baselines.jeeds_update, np.zeros((side, side)))
+        ours = partial(jeeds_updates, *given, np.zeros((side, 1, side)), np.zeros((side, 1)))
+    else:
+        theirs = partial(baselines.meeds_update, np.zeros(side), np.zeros(side))
+        ours = partial(meeds_updates, *given, np.zeros((1, side)), np.zeros((1, side)))
+    ours()
+    return Timing("throw", seconds(lambda: list(map(theirs, by_throw))) / throws, seconds(ours) / throws)
+
+
+def _convolution(side: int, sigma: float) -> Timing:
+    grid = np.random.default_rng(0).random((side, side), np.float32)
+    taps = baselines.gaussian_taps(sigma, side, 1).astype(np.float32)
+
+    def theirs() -> object:
+        return fftconvolve(fftconvolve(grid, taps[None], "same", axes=1), taps[:, None], "same", axes=0)
+
+    gaussian_blur(grid, sigma)
+    return Timing(f"{side} x {side} grid", seconds(theirs), seconds(lambda: gaussian_blur(grid, sigma)))
