@@ -1,0 +1,53 @@
+"""A ratio means something only if the baseline does the same job."""
+
+import naive
+import numpy as np
+import pytest
+from support import BOARD
+
+from skillkit.benchmarks import baselines, suite
+from skillkit.domains import Darts1D, Darts2D, Darts201
+from skillkit.domains.board import outcome_probabilities
+
+
+def test_jeeds_baselines_compute_the_likelihood():
+    random, position = np.random.default_rng(0), np.array([4.0, 90.0])
+    line, board = Darts1D(), Darts2D()
+    edges, numbers = line.draw_states(random, 1), board.draw_states(random, 1)
+    sigma, gentle = line.hypotheses.sigmas[2], slice(20)
+    exact = naive.log_likelihood(
+        naive.LINE[:, None], naive.step_values(edges[0], sigma), sigma, line.hypotheses.lambdas, position
+    )
+    np.testing.assert_allclose(
+        baselines.darts_1d(line.hypotheses)(edges[0], position)[2, gentle], exact[gentle], atol=0.01
+    )
+    sigma = board.hypotheses.sigmas[8]
+    values = board.surface(sigma).values(numbers)[0, : len(BOARD)]
+    exact = naive.log_likelihood(BOARD, values, sigma, board.hypotheses.lambdas, position)
+    got = baselines.darts_2d(board.hypotheses, board.rings)(numbers[0], position)
+    np.testing.assert_allclose(got[8, gentle], exact[gentle], atol=0.05)
+
+
+def test_value_iteration_baseline_converges_to_our_values():
+    domain = Darts201()
+    darts = baselines.value_iteration(outcome_probabilities(domain.rings, 10), domain.successors)
+    np.testing.assert_allclose(darts, domain.surface(10).darts_to_finish, rtol=1e-5)
+
+
+def test_update_baselines():
+    logs = -np.random.default_rng(0).random((5, 3, 4))
+    joint, log_sigma, log_lambda = np.zeros((3, 4)), np.zeros(3), np.zeros(4)
+    for step in logs:
+        by_sigma, _ = baselines.jeeds_update(joint, step)
+        baselines.meeds_update(log_sigma, log_lambda, step)
+    np.testing.assert_allclose(by_sigma / by_sigma.sum(), naive.jeeds(logs)[0][-1])
+    np.testing.assert_allclose(naive.softmax(log_lambda), naive.meeds(logs)[1][-1])
+
+
+def test_every_benchmark_runs(monkeypatch):
+    monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
+    monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
+    records = suite.run([], threads=2, full=False)
+    assert len(records) == 8
+    for record in records:
+        assert record["ratio"] == pytest.approx(record["baseline_us"] / record["skillkit_us"])

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("SKILLKIT_DATA")
+    if not folder:
+        pytest.skip("SKILLKIT_DATA does not name the folder of real and reference data")
+    return Path(folder)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="throws.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
