@@ -19,12 +19,14 @@ from .lanes import (
     load_first,
     maximum,
     padded,
+    prefetch,
     restore_denormals,
     splat,
     store,
     store_first,
 )
 
+_CACHE_LINE = 16  # float32s
 _TAIL = 0.05  # each side of a 90% interval
 
 
@@ -68,6 +70,7 @@ def _jeeds_updates(
     sigmas, _, lambdas = totals.shape
     for step in range(len(rows)):
         row, group = rows[step], groups[step]
+        _fetch_ahead(relative, rows, step)
         for sigma in range(sigmas):
             offsets[sigma, group] += offset[sigma, row]
             lifts[sigma] = offsets[sigma, group]
@@ -128,6 +131,7 @@ def _meeds_updates(
     prior, peaks, sums = scratch[0], scratch[1], scratch[2]
     for step in range(len(rows)):
         row, sigma_belief, lambda_belief = rows[step], log_sigma[groups[step]], log_lambda[groups[step]]
+        _fetch_ahead(relative, rows, step)
         for sigma in range(sigmas):
             lifts[sigma] = offset[sigma, row]
         _subtract_largest(lifts)
@@ -162,6 +166,15 @@ def _meeds_updates(
         _multiply_belief(lambda_belief, peaks, sums)
         _store_weights(lambda_belief, by_lambda[step])
     restore_denormals(mode)
+
+
+@helper
+def _fetch_ahead(relative: Single3, rows: Index1, step: int) -> None:
+    """The next throw's likelihoods lie scattered through memory, where no processor would foresee them."""
+    row = rows[min(step + 1, len(rows) - 1)]
+    for sigma in range(len(relative)):
+        for first in range(0, relative.shape[2], _CACHE_LINE):
+            prefetch(relative[sigma, row], first)
 
 
 @helper

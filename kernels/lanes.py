@@ -300,6 +300,18 @@ def store_first(typing: Any, array: Any, index: Any, count: Any, vector: Any) ->
     return (types.none(array, types.int64, types.int64, _lanes), generate) if _is_vector_array(array) else None
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start bringing an element into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, values[1].type(1))
+        for_reading, keep_close, as_data = _INT(0), _INT(3), _INT(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, as_data)
+
+    return (types.none(array, types.int64), generate) if _is_vector_array(array) else None
+
+
 def _edit_float_mode(builder: Any, edit: Callable[[Any], Any]) -> Any:
     """Replace x86's floating-point mode by `edit(mode)` and return the old one."""
     if platform.machine().lower() not in ("x86_64", "amd64"):

@@ -4,19 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "estimate", "load", "simulate"]
+__all__ = ["Experiment", "InputError", "Result", "estimate", "experiment", "load", "plot", "simulate"]
 
 if TYPE_CHECKING:
     from .errors import InputError
     from .estimation import estimate
-    from .results.result import Result, load
+    from .results.experiment import Experiment
+    from .results.figures import plot
+    from .results.loading import load
+    from .results.result import Result
+    from .simulation.experiment import experiment
     from .simulation.simulate import simulate
 
 _MODULES = {
+    "Experiment": ".results.experiment",
     "InputError": ".errors",
     "Result": ".results.result",
     "estimate": ".estimation",
-    "load": ".results.result",
+    "experiment": ".simulation.experiment",
+    "load": ".results.loading",
+    "plot": ".results.figures",
     "simulate": ".simulation.simulate",
 }
 

@@ -1,8 +1,8 @@
 """Runs estimators side by side over the throws of a set of groups."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import or_
 from typing import NamedTuple
 
@@ -15,12 +15,13 @@ from .evidence import Evidence, bytes_per_throw, gather
 from .hypotheses import Hypotheses
 from .kernels.tallies import accumulate
 from .model import Model
+from .progress import Advance
 from .rationality import Rationality
 from .throws import Throws, run_starts
 
 _BELIEF_BYTES = 32 << 20
-_EVIDENCE_BYTES = 96 << 20
-_UPDATE_ROWS = 4096
+_EVIDENCE_BYTES = 88 << 20
+_UPDATE_ROWS = 2048
 
 
 class Outcome(NamedTuple):
@@ -49,6 +50,8 @@ class Engine:
         self._model, self._rationality, self._recurring_share, self._trace = model, rationality, recurring_share, trace
         self.estimators = {name: method(model, len(recurring_share), trace) for name, method in methods.items()}
         self._need = reduce(or_, (estimator.need for estimator in self.estimators.values()))
+        if any(estimator.gives_lambda for estimator in self.estimators.values()):
+            rationality.prepare(recurring_share)
         self._counts = np.zeros((len(recurring_share), 1))
 
     @property
@@ -57,27 +60,18 @@ class Engine:
         traced = 100 * len(self.estimators) * self._trace
         return _EVIDENCE_BYTES // (bytes_per_throw(self._model.hypotheses, self._need) + traced + 1)
 
-    def update(self, throws: Throws, advance: Callable[[float], object]) -> dict[str, Estimates]:
+    def update(self, throws: Throws, advance: Advance) -> dict[str, Estimates]:
         """Take the next throws, sorted by group. When tracing, return each method's estimates after each."""
         sinks = [estimator.sink for estimator in self.estimators.values() if estimator.sink]
         evidence = gather(self._model, throws, self._need, sinks, advance)
-        counts = np.ones((throws.size, 1))
-        accumulate(counts, throws.group, self._counts)
-
+        # Threads take whole groups, since each group's throws must go in order.
         starts = run_starts(throws.group)
         cuts = np.unique(np.r_[starts[np.searchsorted(starts, np.arange(0, throws.size, _UPDATE_ROWS))], throws.size])
-        parts = [evidence.take(slice(*span)) for span in pairwise(cuts)]
-        tasks = [(name, part) for name in self.estimators for part in parts]
-        pieces: dict[str, list[Estimates]] = {name: [] for name in self.estimators}
-        for (name, _), updates in zip(tasks, self._model.workers.map(self._update, tasks), strict=True):
-            pieces[name] += updates
-        if not self._trace:
-            return {}
+        parts = self._model.workers.map(self._update, (evidence.take(slice(*span)) for span in pairwise(cuts)))
+        pieces = list(chain.from_iterable(parts))
         return {
-            name: self._complete(
-                {field: np.concatenate([piece[field] for piece in made]) for field in made[0]}, counts, throws.group
-            )
-            for name, made in pieces.items()
+            name: {field: np.concatenate([piece[name][field] for piece in pieces]) for field in fields}
+            for name, fields in pieces[0].items()
         }
 
     def finish(self) -> dict[str, Outcome]:
@@ -89,10 +83,15 @@ class Engine:
             outcomes[name] = Outcome(estimates, posteriors)
         return outcomes
 
-    def _update(self, task: tuple[str, Evidence]) -> list[Estimates]:
-        name, evidence = task
-        firsts = range(0, evidence.throws.size, _UPDATE_ROWS)
-        return [self.estimators[name].update(evidence.take(slice(first, first + _UPDATE_ROWS))) for first in firsts]
+    def _update(self, evidence: Evidence) -> list[dict[str, Estimates]]:
+        pieces = []
+        for first in range(0, evidence.throws.size, _UPDATE_ROWS):
+            piece = evidence.take(slice(first, first + _UPDATE_ROWS))
+            groups, counts = piece.throws.group, np.ones((piece.throws.size, 1))
+            accumulate(counts, groups, self._counts)
+            traces = {name: estimator.update(piece) for name, estimator in self.estimators.items()}
+            pieces.append({name: self._complete(traces[name], counts, groups) for name in traces if self._trace})
+        return pieces
 
     def _complete(self, estimates: Estimates, counts: NDArray[np.float64], groups: NDArray[np.int64]) -> Estimates:
         """Add the fields that are the same for every method: `n` and λ%."""

@@ -3,9 +3,8 @@
 import codecs
 import logging
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,21 +15,21 @@ from .domains import make_domain
 from .engine import Engine, groups_at_once
 from .errors import InputError
 from .estimators import Method, find_method
-from .files import atomic_write, check_destination
+from .files import check_destination
 from .hypotheses import GridSpec
 from .model import Model
 from .progress import progress_bar
 from .rationality import Rationality
 from .reading.observations import Observations
 from .reading.source import fold
-from .results.layout import FIELDS
-from .results.result import Result, load
-from .results.writer import ResultWriter, result_writer
-from .wording import some
+from .results.layout import new_layout
+from .results.result import FIELDS, Result
+from .results.stored import store
+from .results.writer import ResultWriter
+from .wording import listed, some
 from .workers import Workers
 
 _log = logging.getLogger("skillkit")
-_RESULT_IN_MEMORY = 4 << 20
 
 
 def estimate(
@@ -80,7 +79,7 @@ def estimate(
         InputError: The input or a setting cannot be used. Notes on skipped rows and the like go to the
             "skillkit" logger and to `Result.notes`.
     """
-    methods = {name: find_method(name, beta) for name in _names(method, str.lower)}
+    methods = {name: find_method(name, beta) for name in listed(method, str.lower)}
     if not methods:
         raise InputError("name at least one --method")
     _check_encoding(encoding)
@@ -111,21 +110,17 @@ def estimate(
 
         settings = {"domain": task.name, **task.settings(), "methods": list(methods), "by": keys, "beta": beta}
         settings |= {"units": units, "columns": dict(columns or {}), "match_case": match_case, "trace": trace}
-        about = {"inputs": observations.names, "skipped": observations.skipped}
-        with ExitStack() as stack:
-            if destination:
-                file: IO[bytes] = stack.enter_context(atomic_write(destination))
-            else:
-                file = stack.enter_context(tempfile.SpooledTemporaryFile(_RESULT_IN_MEMORY))
-            with result_writer(file, task.unit, settings, **about) as writer:
+        attributes = {"domain": task.name, "unit": task.unit, "settings": settings}
+
+        def write(file: IO[bytes]) -> None:
+            with new_layout(
+                file, Result, attributes | {"inputs": observations.names, "skipped": observations.skipped}
+            ) as layout:
+                writer = ResultWriter(layout, task.unit, list(methods))
                 writer.start(keys, observations.keys, model.hypotheses, observations.size * trace)
-                notes = _run(model, methods, observations, writer, trace, progress)
-                writer.write_notes(observations.notes + notes)
-            if not destination:
-                stack.pop_all()
-                return Result(file, "result")
-            check_destination(destination, force)  # another run may have written it meanwhile
-    return load(destination)
+                writer.write_notes(observations.notes + _run(model, methods, observations, writer, trace, progress))
+
+        return Result(*store(write, destination, force))
 
 
 def _run(
@@ -151,20 +146,15 @@ def _run(
                 for group in np.flatnonzero(np.isnan(outcome.estimates["sigma"])):
                     reason = f"{name} has no estimate where {engine.estimators[name].without_estimate}"
                     unanswered.setdefault(reason, []).append(" / ".join(observations.keys[shard.groups.start + group]))
+            del engine, outcomes, outcome  # before the next shard allocates its own
     notes = [f"{reason}: {some(groups)}." for reason, groups in unanswered.items()]
     for note in notes:
         _log.warning("%s", note)
     return notes
 
 
-def _names(given: str | Sequence[str], normalise: Any = str) -> list[str]:
-    """Distinct names, from a sequence or from text with commas."""
-    names = given.split(",") if isinstance(given, str) else given
-    return list(dict.fromkeys(normalise(name).strip() for name in names if str(name).strip()))
-
-
 def _key_columns(by: str | Sequence[str]) -> list[str]:
-    names = list({fold(name): "player" if fold(name) == "player" else name for name in _names(by)}.values())
+    names = list({fold(name): "player" if fold(name) == "player" else name for name in listed(by)}.values())
     for name in names:
         if name in ("method", *FIELDS):
             raise InputError(f"--by {name} clashes with a result field; use --column my_{name}={name} --by my_{name}")

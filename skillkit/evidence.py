@@ -6,6 +6,7 @@ Target values are the costly part, so all estimators share them and nothing keep
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,11 @@ class Evidence:
     offset: NDArray[np.float64]  # [σ, row]
     best_aims: NDArray[np.float64]  # [σ, row, x or y]
     best_rewards: NDArray[np.float64]  # [σ, row]
+
+    @cached_property
+    def shared(self) -> dict[str, NDArray[np.float64]]:
+        """Where estimators leave what others would compute again from these throws."""
+        return {}
 
     def take(self, span: slice) -> "Evidence":
         return replace(self, throws=self.throws.take(span), rows=self.rows[span])

@@ -4,12 +4,12 @@
 for a softmax player over σ and λ, averaged over the domain's states, and then interpolated.
 """
 
-from functools import cache
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .domains.base import SequentialDomain, Surface
+from .domains.base import Domain, SequentialDomain, Surface
 from .kernels.choice import softmax_shortfalls
 from .model import Model
 from .tables import cached_table
@@ -23,7 +23,15 @@ class Rationality:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._lambdas = np.geomspace(_LOWEST_LAMBDA, max(model.hypotheses.lambdas[-1], 1), _LAMBDAS)
-        self._table = cache(lambda recurring: cached_table(lambda: self._build(recurring), "λ%", recurring, model.key))
+        self._tables: dict[bool, NDArray[np.float64]] = {}
+
+    def prepare(self, recurring_share: NDArray[np.float64]) -> None:
+        """Load or build the tables that `convert` needs for these shares. Not for a worker to call."""
+        for recurring, _ in _shares(recurring_share):
+            if recurring not in self._tables:
+                self._tables[recurring] = cached_table(
+                    partial(self._build, recurring), "λ%", recurring, self._model.key
+                )
 
     def convert(
         self, sigmas: NDArray[np.float64], lambdas: NDArray[np.float64], recurring_share: NDArray[np.float64]
@@ -32,15 +40,15 @@ class Rationality:
         rows = _neighbours(self._model.hypotheses.sigmas, sigmas)
         columns = _neighbours(np.log(self._lambdas), np.log(np.maximum(lambdas, _LOWEST_LAMBDA)))
         rationality = np.zeros(len(sigmas))
-        for recurring, share in ((True, recurring_share), (False, 1 - recurring_share)):
-            if share.any():
-                table = self._table(recurring)
-                rationality += share * sum(table[row, column] * a * b for row, a in rows for column, b in columns)
+        for recurring, share in _shares(recurring_share):
+            table = self._tables[recurring]
+            rationality += share * sum(table[row, column] * a * b for row, a in rows for column, b in columns)
         return rationality
 
     def softmax_lambda(self, sigma: float, rationality: float) -> float:
         """The λ, within the hypotheses' range, that gives a simulated softmax player this λ%."""
-        recurring = np.full(_LAMBDAS, float(isinstance(self._model.domain, SequentialDomain)))
+        recurring = simulated_shares(self._model.domain, _LAMBDAS)
+        self.prepare(recurring)
         curve = self.convert(np.full(_LAMBDAS, sigma), self._lambdas, recurring)
         found = np.exp(np.interp(rationality, np.maximum.accumulate(curve), np.log(self._lambdas)))
         return float(np.clip(found, *self._model.hypotheses.lambdas[[0, -1]]))
@@ -54,6 +62,19 @@ class Rationality:
             return np.mean(1 - shortfalls[:, 1:] / shortfalls[:, :1], axis=0).clip(0, 1)
 
         return np.array(self._model.workers.map(row, self._model.surfaces))
+
+
+def simulated_shares(domain: Domain, players: int) -> NDArray[np.float64]:
+    """Simulated games stay in recurring states; other simulated throws never meet one."""
+    return np.full(players, float(isinstance(domain, SequentialDomain)))
+
+
+def _shares(recurring_share: NDArray[np.float64]) -> list[tuple[bool, NDArray[np.float64]]]:
+    return [
+        (recurring, share)
+        for recurring, share in ((True, recurring_share), (False, 1 - recurring_share))
+        if share.any()
+    ]
 
 
 def _neighbours(

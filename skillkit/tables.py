@@ -19,7 +19,7 @@ def cached_table(build: Callable[[], NDArray[np.float64]], *key: object) -> NDAr
     root = cache_root()
     if root is None:
         return build()
-    path = root / f"tables-{_package_version()}" / f"{fingerprint([], *key)}.npz"
+    path = root / f"tables-{package_version()}" / f"{fingerprint([], *key)}.npz"
     # An archive has a checksum, so a damaged table is built again.
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), path.open("rb") as stored:
         return np.asarray(np.load(stored, allow_pickle=False)["table"])
@@ -32,6 +32,7 @@ def cached_table(build: Callable[[], NDArray[np.float64]], *key: object) -> NDAr
 
 
 @cache
-def _package_version() -> str:
+def package_version() -> str:
+    """Changes with any edit to the package, released or not."""
     package = Path(__file__).parent
-    return fingerprint([*package.glob("*.py"), *package.glob("domains/*.py")], code_version())
+    return fingerprint([*package.glob("*.py"), *package.glob("*/*.py")], code_version())

@@ -1,6 +1,6 @@
-"""Small pieces of messages."""
+"""Lists and counts, in messages and in options."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -10,3 +10,9 @@ def counted(count: int, noun: str) -> str:
 def some(items: Sequence[object], most: int = 5) -> str:
     """The first few items, and a sign that there are more."""
     return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
+
+
+def listed(given: str | Sequence[str], normalise: Callable[[str], str] = str) -> list[str]:
+    """Distinct names, from a sequence or from text with commas."""
+    names = given.split(",") if isinstance(given, str) else map(str, given)
+    return list(dict.fromkeys(normalise(name).strip() for name in names if name.strip()))

@@ -14,10 +14,10 @@ import skillkit
 
 from .bench import bench
 from .estimate import estimate, show
-from .simulate import simulate
+from .simulate import experiment, plot, simulate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (estimate, show, simulate, bench):
+for command in (estimate, show, simulate, experiment, plot, bench):
     app.command()(command)
 
 
@@ -39,7 +39,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwind, so temporary files go
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    _speed_up_imports()
+    _tune_process()
     try:
         app(prog_name="skillkit")
     except skillkit.InputError as error:
@@ -50,7 +50,8 @@ def main() -> None:
         gc.freeze()  # spares the interpreter's exit a last sweep
 
 
-def _speed_up_imports() -> None:
-    """Imports are most of a short run."""
+def _tune_process() -> None:
+    """Settings that suit the command, but that a library should not impose on its caller."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # no command gains from BLAS threads
-    gc.set_threshold(100_000)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own allocator holds on to 40 MB
+    gc.set_threshold(100_000)  # imports are most of a short run, and collections slow them

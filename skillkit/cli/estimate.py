@@ -71,15 +71,17 @@ def estimate(
 
 
 def show(
-    file: Annotated[Path, typer.Argument(metavar="RESULTS.h5", help="A file that estimate --out wrote.")],
+    file: Annotated[Path, typer.Argument(metavar="RESULTS.h5", help="A file that --out wrote.")],
     trace: Annotated[bool, typer.Option("--trace", help="Print the estimate after every throw.")] = False,
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Print a saved result."""
     result = skillkit.load(file)
-    for note in result.notes:
-        print(note, file=sys.stderr)
-    _print(result, trace, style)
+    if isinstance(result, skillkit.Result):
+        sys.stderr.writelines(f"{note}\n" for note in result.notes)
+        _print(result, trace, style)
+    else:
+        print_records(result.iter_records(trace), style, sys.stdout)
 
 
 def _print(result: "skillkit.Result", trace: bool, style: Format) -> None:

@@ -1,4 +1,4 @@
-"""`skillkit simulate` and `skillkit experiment`."""
+"""`skillkit simulate`, `skillkit experiment` and `skillkit plot`."""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,9 @@ import typer
 
 import skillkit
 
-from .options import DOMAIN_HELP, ForceOption, RingsOption, SeedOption, ThreadsOption, option
+from ..defaults import DEFAULT_PLAYERS, DEFAULT_THROWS
+from ..results.printing import Format, print_records
+from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, SeedOption, ThreadsOption, option
 
 _AGENTS = "rational, softmax, flip or deceptive"
 
@@ -17,7 +19,7 @@ def simulate(
     domain: Annotated[str, option("D", DOMAIN_HELP)],
     agent: Annotated[str, option("A", f"{_AGENTS}.")],
     sigma: Annotated[float, option("S", "The player's execution noise, in the domain's unit.")],
-    n: Annotated[int, typer.Option("-n", metavar="N", help="How many throws.")] = 1000,
+    n: Annotated[int, typer.Option("-n", metavar="N", help="How many throws.")] = DEFAULT_THROWS,
     seed: SeedOption = 0,
     agent_lambda: Annotated[
         float | None, typer.Option("--lambda", metavar="L", help="The agent's lambda.  [default: half rational]")
@@ -42,3 +44,41 @@ def simulate(
         force=force,
         threads=threads,
     )
+
+
+def experiment(
+    domain: Annotated[list[str] | None, option("D", f"{DOMAIN_HELP} Repeatable.  [default: the paper's three]")] = None,
+    players: Annotated[int, typer.Option(metavar="N", help="Players per domain and agent.")] = DEFAULT_PLAYERS,
+    observations: Annotated[int, typer.Option(metavar="N", help="Throws per player.")] = DEFAULT_THROWS,
+    agent: Annotated[list[str] | None, option("A", f"{_AGENTS}; repeatable.  [default: all]")] = None,
+    method: Annotated[list[str] | None, option("M", "As in estimate, with axe at six betas.  [default: all]")] = None,
+    seed: SeedOption = 0,
+    out: Annotated[Path | None, option("RESULTS.h5", "Save the error curves. An interrupted run resumes.")] = None,
+    force: ForceOption = False,
+    threads: ThreadsOption = None,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Measure the estimators' errors on simulated players, as the paper does."""
+    domains, agents, methods = (",".join(names) if names else None for names in (domain, agent, method))
+    result = skillkit.experiment(
+        domains,
+        players,
+        seed,
+        observations=observations,
+        agent=agents,
+        method=methods,
+        out=out,
+        force=force,
+        threads=threads,
+    )
+    print_records(result.iter_records(), style, sys.stdout)
+
+
+def plot(
+    file: Annotated[Path, typer.Argument(metavar="RESULTS.h5", help="A file that experiment --out wrote.")],
+    out: Annotated[Path, option("FOLDER", "Where to put the figures.")],
+    kind: Annotated[str, typer.Option("--type", metavar="T", help="png, svg or pdf.")] = "png",
+    force: ForceOption = False,
+) -> None:
+    """Draw an experiment's figures."""
+    print(*skillkit.plot(file, out, kind, force=force), sep="\n")

@@ -15,6 +15,16 @@ from .true_noise import TrueNoise
 
 Method = Callable[[Model, int, bool], Estimator]  # from a model, a number of groups, and whether to trace
 
+METHODS: dict[str, Method] = {
+    "tn": TrueNoise,
+    "or": observed_reward,
+    "or-mid-game": partial(observed_reward, mid_game=True),
+    "axe": FocalAxe,
+    "axe-rational": RationalAxe,
+    "meeds": Meeds,
+    "jeeds": Jeeds,
+}
+
 
 def find_method(name: str, beta: float) -> Method:
     """The method called `name`. `axe` takes `beta`, and `axe-0.99` brings its own."""
@@ -22,15 +32,6 @@ def find_method(name: str, beta: float) -> Method:
         name, beta = "axe", float(own_beta[1])
     if not 0 < beta <= 1:
         raise InputError(f"--beta must be above 0 and at most 1, not {beta:g}")
-    methods: dict[str, Method] = {
-        "tn": TrueNoise,
-        "or": observed_reward,
-        "or-mid-game": partial(observed_reward, mid_game=True),
-        "axe": partial(FocalAxe, beta=beta),
-        "axe-rational": RationalAxe,
-        "meeds": Meeds,
-        "jeeds": Jeeds,
-    }
-    if name not in methods:
-        raise InputError(f"there is no method {name!r}; choose from {', '.join(methods)}")
-    return methods[name]
+    if name not in METHODS:
+        raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
+    return partial(FocalAxe, beta=beta) if name == "axe" else METHODS[name]

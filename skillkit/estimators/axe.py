@@ -28,7 +28,11 @@ class _Axe(BayesianEstimator):
         """[throw, σ] for an aimed throw, given the best aims as [σ, throw, x or y]."""
 
     def update_beliefs(self, evidence: Evidence) -> dict[str, Weights]:
-        aimed = self._log_likelihoods(evidence.throws.position, evidence.best_aims.take(evidence.rows, axis=1))
+        variant = type(self).__name__
+        if variant not in evidence.shared:  # it is the same for every β
+            best_aims = evidence.best_aims.take(evidence.rows, axis=1)
+            evidence.shared[variant] = self._log_likelihoods(evidence.throws.position, best_aims)
+        aimed = evidence.shared[variant]
         return {"sigma": sigma_updates(aimed, self._log_stray, evidence.throws.group, self._log_sigma)}
 
     def posteriors(self) -> dict[str, Weights]:

@@ -19,6 +19,7 @@ class Estimator(ABC):
 
     need = Need.NOTHING
     sink: Sink | None = None  # for a method that takes likelihoods in any order
+    gives_lambda = False
     without_estimate: str = ""  # why a group may get none
 
     def __init__(self, model: Model, groups: int, trace: bool) -> None:

@@ -5,6 +5,7 @@ as the workers produce them, and never stored.
 """
 
 import threading
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,22 +19,17 @@ _GROUPS_AT_ONCE = 128  # keeps temporaries in cache
 
 
 class Jeeds(BayesianEstimator):
+    gives_lambda = True
+
     def __init__(self, model: Model, groups: int, trace: bool) -> None:
         super().__init__(model, groups, trace)
         sigmas, lambdas = len(model.hypotheses.sigmas), len(model.hypotheses.lambdas)
         self._totals = np.zeros((sigmas, groups, lambdas))
         self._offsets = np.zeros((sigmas, groups))
-        self._locks = [threading.Lock() for _ in range(sigmas)]
         if trace:
             self.need = Need.LIKELIHOODS
         else:
-            self.sink = self._add
-
-    def _add(
-        self, sigma: int, relative: NDArray[np.float32], offset: NDArray[np.float64], groups: NDArray[np.int64]
-    ) -> None:
-        with self._locks[sigma]:
-            add_to_groups(relative, offset, groups, self._totals[sigma], self._offsets[sigma])
+            self.sink = partial(_add, self._totals, self._offsets, [threading.Lock() for _ in range(sigmas)])
 
     def update_beliefs(self, evidence: Evidence) -> dict[str, Weights]:
         if not self.trace:
@@ -51,3 +47,16 @@ class Jeeds(BayesianEstimator):
             groups = slice(first, first + _GROUPS_AT_ONCE)
             joint[groups] = normalise(logs[groups] + lifts.T[groups, :, None])
         return {"joint": joint, "sigma": joint.sum(axis=2), "lambda": joint.sum(axis=1)}
+
+
+def _add(
+    totals: NDArray[np.float64],
+    offsets: NDArray[np.float64],
+    locks: list[threading.Lock],
+    sigma: int,
+    relative: NDArray[np.float32],
+    offset: NDArray[np.float64],
+    groups: NDArray[np.int64],
+) -> None:
+    with locks[sigma]:
+        add_to_groups(relative, offset, groups, totals[sigma], offsets[sigma])

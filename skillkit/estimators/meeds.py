@@ -10,6 +10,7 @@ from .base import BayesianEstimator, Weights, normalise
 
 class Meeds(BayesianEstimator):
     need = Need.LIKELIHOODS
+    gives_lambda = True
 
     def __init__(self, model: Model, groups: int, trace: bool) -> None:
         super().__init__(model, groups, trace)

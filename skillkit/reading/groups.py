@@ -83,7 +83,7 @@ def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: lis
         rows[name] += counts[word]
     same: defaultdict[str, list[str]] = defaultdict(list)
     for name in sorted(rows, key=lambda name: (-rows[name], name)):
-        same[name if match_case else fold(name)].append(name)
+        same[name if match_case else fold(name).rstrip(".") or name].append(name)
     if merged := [names for names in same.values() if len(names) > 1]:
         others = f", and {len(merged) - 1:,} more likewise" if len(merged) > 1 else ""
         notes.append(

@@ -1,19 +1,18 @@
-"""Streams results into HDF5, with a dimension scale on every axis so that xarray opens the file."""
+"""Streams estimates into HDF5."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import IO, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import __version__
 from ..engine import Outcome
 from ..estimators.base import Estimates
 from ..hypotheses import Hypotheses
-from .layout import FIELDS, FORMAT, FORMAT_VERSION, POSTERIOR, TRACE
+from .layout import Layout
+from .result import FIELDS, POSTERIOR, TRACE
 
 _POSTERIOR_AXES = {
     "sigma": ("group", "estimator", "sigma_hypothesis"),
@@ -22,33 +21,24 @@ _POSTERIOR_AXES = {
 }
 
 
-@contextmanager
-def result_writer(file: IO[bytes], unit: str, settings: Mapping[str, Any], **about: Any) -> Iterator["ResultWriter"]:
-    with h5py.File(file, "w", track_order=True) as root:
-        root.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, skillkit_version=__version__)
-        root.attrs.update(domain=settings["domain"], unit=unit)
-        root.attrs.update({name: json.dumps(value) for name, value in {"settings": settings, **about}.items()})
-        yield ResultWriter(root, unit, settings["methods"])
-
-
 class ResultWriter:
-    def __init__(self, root: h5py.File, unit: str, methods: Sequence[str]) -> None:
-        self._root, self._unit, self._methods = root, unit, list(methods)
+    def __init__(self, layout: Layout, unit: str, methods: Sequence[str]) -> None:
+        self._layout, self._root, self._unit, self._methods = layout, layout.root, unit, list(methods)
         self._traced = 0
 
     def start(self, by: Sequence[str], keys: Sequence[tuple[str, ...]], hypotheses: Hypotheses, traced: int) -> None:
         """Lay out the file for these groups and, if `traced` is not 0, a trace of that many throws."""
-        self._axis("group", _text([" / ".join(key) for key in keys]))
-        self._axis("by", _text(by))
-        self._axis("estimator", _text(self._methods))  # not "method": xarray's `sel` has an argument of that name
-        self._axis("sigma_hypothesis", hypotheses.sigmas).attrs["units"] = self._unit
-        self._axis("lambda_hypothesis", hypotheses.lambdas)
-        self._variable("key", ("group", "by"), h5py.string_dtype())[...] = _text(keys)
+        self._layout.axis("group", [" / ".join(key) for key in keys])
+        self._layout.axis("by", by)
+        self._layout.axis("estimator", self._methods)  # not "method": xarray's `sel` has an argument of that name
+        self._layout.axis("sigma_hypothesis", hypotheses.sigmas).attrs["units"] = self._unit
+        self._layout.axis("lambda_hypothesis", hypotheses.lambdas)
+        self._layout.variable("key", ("group", "by"), h5py.string_dtype())[...] = np.array(keys, object)
         self._fields("", "group")
         if traced:
             axis = self._root.create_dataset("observation", (traced,), np.int64)
             axis.make_scale("observation")
-            self._variable(TRACE + "group", ("observation",), np.int64)
+            self._layout.variable(TRACE + "group", ("observation",), np.int64)
             self._fields(TRACE, "observation")
 
     def write_trace(self, groups: NDArray[np.int64], traces: Mapping[str, Estimates]) -> None:
@@ -66,7 +56,7 @@ class ResultWriter:
             }
             if given:
                 name = kind + POSTERIOR
-                dataset = self._root[name] if name in self._root else self._variable(name, axes, np.float32)
+                dataset = self._root[name] if name in self._root else self._layout.variable(name, axes, np.float32)
                 dataset[rows] = self._by_method(given) if "estimator" in axes else next(iter(given.values()))
 
     def write_notes(self, notes: Sequence[str]) -> None:
@@ -86,23 +76,8 @@ class ResultWriter:
 
     def _fields(self, prefix: str, axis: str) -> None:
         for field in FIELDS:
-            dataset = self._variable(prefix + field, (axis, "estimator"), np.int64 if field == "n" else np.float64)
+            dataset = self._layout.variable(
+                prefix + field, (axis, "estimator"), np.int64 if field == "n" else np.float64
+            )
             if field.startswith("sigma"):
                 dataset.attrs["units"] = self._unit
-
-    def _axis(self, name: str, values: NDArray[Any]) -> h5py.Dataset:
-        axis = self._root.create_dataset(name, data=values, track_order=True)
-        axis.make_scale(name)
-        return axis
-
-    def _variable(self, name: str, axes: Sequence[str], dtype: Any) -> h5py.Dataset:
-        shape = tuple(len(self._root[axis]) for axis in axes)
-        fill = np.nan if np.issubdtype(dtype, np.floating) else None
-        dataset = self._root.create_dataset(name, shape, dtype, fillvalue=fill, track_order=True)
-        for dimension, axis in zip(dataset.dims, axes, strict=True):
-            dimension.attach_scale(self._root[axis])
-        return dataset
-
-
-def _text(values: Sequence[Any]) -> NDArray[Any]:
-    return np.array(values, dtype=h5py.string_dtype())

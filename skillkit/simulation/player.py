@@ -9,6 +9,7 @@ from ..throws import ONE_OFF, Throws
 from .agents import Agent, policy_rationality
 
 DECIMALS = 4  # of a position, so that a CSV file holds exactly what was played
+MAX_SEED = 2**63 - 1
 _STATES_AT_ONCE = 128
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from ..defaults import DEFAULT_THROWS
 from ..domains import make_domain
 from ..domains.base import Domain
 from ..errors import InputError, check_range
@@ -18,10 +19,11 @@ from ..hypotheses import MAX_LAMBDA
 from ..model import Model
 from ..progress import progress_bar
 from ..rationality import Rationality
+from ..reading.text import DECOMPRESSORS
 from ..throws import Throws
 from ..workers import Workers
 from .agents import find_agent, softmax
-from .player import Player
+from .player import MAX_SEED, Player
 
 MAX_THROWS = 1_000_000_000
 _DEFAULT_RATIONALITY = 0.5
@@ -32,7 +34,7 @@ def simulate(
     domain: str,
     agent: str,
     sigma: float,
-    n: int = 1000,
+    n: int = DEFAULT_THROWS,
     seed: int = 0,
     *,
     agent_lambda: float | None = None,
@@ -63,7 +65,7 @@ def simulate(
     task, choose = make_domain(domain, rings), find_agent(agent.lower())
     check_range("--sigma", sigma, *task.sigma_limits)
     check_range("-n", n, 1, MAX_THROWS)
-    check_range("--seed", seed, 0, 2**63 - 1)
+    check_range("--seed", seed, 0, MAX_SEED)
     if agent_lambda is not None:
         check_range("--lambda", agent_lambda, 0, MAX_LAMBDA if choose is softmax else 1)
     elif choose is softmax:
@@ -84,7 +86,7 @@ def simulate(
     if isinstance(out, str | os.PathLike):
         path = Path(out).expanduser()
         check_destination(path, force)
-        if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip"):
+        if path.suffix.lower() in DECOMPRESSORS:
             raise InputError(f"{path}: simulate writes plain CSV; compress it afterwards")
         with atomic_write(path) as file:
             _write_csv(tables, file)

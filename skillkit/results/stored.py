@@ -1,0 +1,108 @@
+"""What every kind of result shares: it lives in an HDF5 file, which is read as it is asked for."""
+
+import json
+import os
+import shutil
+import tempfile
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, ClassVar
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..files import atomic_write, check_destination
+
+Record = dict[str, Any]
+Columns = dict[str, NDArray[Any]]
+
+_IN_MEMORY = 4 << 20
+
+
+class Stored(ABC):
+    format: ClassVar[str]
+    format_version: ClassVar[int]
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file, self._name, self._lock = file, name, threading.Lock()
+        self._close = weakref.finalize(self, file.close)
+        with self._open() as root:
+            if (version := root.attrs["format_version"]) > self.format_version:
+                raise InputError(f"{name}: has format version {version}; upgrade skillkit to read it")
+            self.settings: dict[str, Any] = json.loads(root.attrs["settings"])
+            self.methods: list[str] = root["estimator"].asstr()[...].tolist()
+
+    def close(self) -> None:
+        """Release the file now, rather than when the result is garbage collected."""
+        self._close()
+
+    def records(self, trace: bool = False) -> list[Record]:
+        """Flat dictionaries, with None for absent values. With `trace`, as they stood after every throw."""
+        return list(self.iter_records(trace))
+
+    def iter_records(self, trace: bool = False) -> Iterator[Record]:
+        """The same records, without holding them all in memory."""
+        return (record for columns in self._batches(trace) for record in _records(columns))
+
+    def to_pandas(self, trace: bool = False) -> Any:
+        """The records as a pandas data frame."""
+        try:
+            import pandas
+        except ImportError:
+            raise ImportError("to_pandas needs pandas: pip install pandas") from None
+        return pandas.concat(map(pandas.DataFrame, self._batches(trace)), ignore_index=True)
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the result as HDF5. An existing file is replaced only with `force`."""
+        path = Path(path).expanduser()
+        check_destination(path, force)
+        with self._lock, atomic_write(path) as copy:
+            self._file.seek(0)
+            shutil.copyfileobj(self._file, copy)
+
+    @abstractmethod
+    def _batches(self, trace: bool) -> Iterator[Columns]:
+        """The records' fields, some rows at a time."""
+
+    @contextmanager
+    def _open(self) -> Iterator[h5py.File]:
+        if self._file.closed:
+            raise ValueError("the result is closed")
+        with self._lock, open_hdf5(self._file, self._name) as root:
+            yield root
+
+
+@contextmanager
+def open_hdf5(file: IO[bytes], name: str) -> Iterator[h5py.File]:
+    try:
+        with h5py.File(file, "r") as root:
+            yield root
+    except InputError:
+        raise
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError):
+        raise InputError(f"{name}: is not a skillkit result file, or is damaged") from None
+
+
+def store(write: Callable[[IO[bytes]], None], destination: Path | None, force: bool) -> tuple[IO[bytes], str]:
+    """Have `write` fill the destination, or a temporary file. Returns that file, open for reading, and its name."""
+    if destination is None:
+        with ExitStack() as stack:
+            file: IO[bytes] = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY))
+            write(file)
+            stack.pop_all()
+        return file, "result"
+    with atomic_write(destination) as file:
+        write(file)
+        check_destination(destination, force)  # another run may have written it meanwhile
+    return destination.open("rb"), str(destination)
+
+
+def _records(columns: Columns) -> Iterator[Record]:
+    cells = (np.where(column == column, column, None).tolist() for column in columns.values())  # type: ignore[call-overload]
+    return (dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True))

@@ -1,0 +1,170 @@
+"""`skillkit.experiment`: the paper's experiments (section 8.3), resumable."""
+
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from ..defaults import DEFAULT_BETA, DEFAULT_PLAYERS, DEFAULT_THROWS
+from ..domains import make_domain
+from ..errors import InputError, check_range
+from ..estimators import METHODS, find_method
+from ..files import atomic_write, check_destination
+from ..kernels.cache import fingerprint
+from ..model import Model
+from ..progress import Advance, progress_bar
+from ..results.experiment import COUNT, MSE, MSE_SE, TRUTHS, Experiment
+from ..results.layout import Layout, new_layout
+from ..results.stored import store
+from ..tables import package_version
+from ..wording import listed
+from ..workers import Workers
+from .agents import AGENTS, find_agent
+from .player import MAX_SEED
+from .trials import SUMS, Design, Trial, Trials
+
+PAPER_DOMAINS = ("darts-1d", "darts-2d", "darts-201")
+PAPER_BETAS = (0.5, 0.75, 0.85, 0.9, 0.95, 0.99)
+MAX_PLAYERS = 100_000
+MAX_OBSERVATIONS = 50_000
+_BATCH_THROWS = 100_000  # between checkpoints
+_BATCH_PLAYERS = 256
+
+Names = str | Sequence[str] | None
+
+
+def experiment(
+    domain: Names = None,
+    players: int = DEFAULT_PLAYERS,
+    seed: int = 0,
+    *,
+    observations: int = DEFAULT_THROWS,
+    agent: Names = None,
+    method: Names = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Experiment:
+    """Draw players, let them play, and measure each estimator's error after every throw.
+
+    Args:
+        domain: One or more; by default the paper's three.
+        players: How many, for each domain and agent.
+        seed: The same seed gives the same result, with any number of threads.
+        observations: Throws per player.
+        agent: One or more; all by default.
+        method: One or more; all by default. `axe` stands for the paper's six values of β.
+        out: An HDF5 file for the result. Until it is whole, finished batches wait in a folder beside
+            it, and the same call carries on from them.
+        force, threads, progress: As in `estimate`.
+    """
+    domains = [make_domain(name) for name in _chosen(domain, PAPER_DOMAINS, "--domain")]
+    agents = _chosen(agent, list(AGENTS), "--agent")
+    for name in agents:
+        find_agent(name)
+    names = _chosen(method, list(METHODS), "--method")
+    names = [each for name in names for each in ([f"axe-{beta}" for beta in PAPER_BETAS] if name == "axe" else [name])]
+    check_range("--players", players, 1, MAX_PLAYERS)
+    check_range("--observations", observations, 1, MAX_OBSERVATIONS)
+    check_range("--seed", seed, 0, MAX_SEED)
+    design = Design(agents, {name: find_method(name, DEFAULT_BETA) for name in names}, observations, seed)
+    destination = None if out is None else Path(out).expanduser()
+    if destination:
+        check_destination(destination, force)
+
+    settings = {"agents": agents, "methods": list(design.methods), "observations": int(observations), "seed": int(seed)}
+    total = len(domains) * players * len(agents) * observations
+    with Workers(threads) as workers, _checkpoints(destination, settings) as folder:
+        with progress_bar("Experimenting", "throws", total, progress) as advance:
+            parts = {
+                domain.name: _run(Trials(Model(domain, domain.hypotheses, workers), design), players, folder, advance)
+                for domain in domains
+            }
+        settings |= {"domains": list(parts), "players": int(players)}
+        return Experiment(*store(partial(_assemble, settings, design, parts), destination, force))
+
+
+def _chosen(given: Names, default: Sequence[str], option: str) -> list[str]:
+    names = listed(default if given is None else given, str.lower)
+    if not names:
+        raise InputError(f"name at least one {option}")
+    return names
+
+
+@contextmanager
+def _checkpoints(destination: Path | None, settings: dict[str, Any]) -> Iterator[Path]:
+    """A folder that outlives an interruption. Its name ties it to these settings and this code."""
+    if destination is None:
+        with tempfile.TemporaryDirectory() as temporary:
+            yield Path(temporary)
+        return
+    folder = destination.with_name(f"{destination.name}.{fingerprint([], settings, package_version())[:8]}.parts")
+    folder.mkdir(exist_ok=True)
+    if any(folder.glob("*.h5")):
+        logging.getLogger("skillkit").warning("Resuming from %s.", folder)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _run(trials: Trials, players: int, folder: Path, advance: Advance) -> dict[range, Path]:
+    """The file that holds each batch of players."""
+    throws_each = len(trials.design.agents) * trials.design.observations
+    size = min(max(_BATCH_THROWS // throws_each, 1), _BATCH_PLAYERS)
+    parts = {}
+    for first in range(0, players, size):
+        batch = range(first, min(first + size, players))
+        path = parts[batch] = folder / f"{trials.model.domain.name}-{batch.start}-{batch.stop}.h5"
+        if path.exists():
+            advance(len(batch) * throws_each)
+            continue
+        arrays = trials.run(batch, advance)
+        with atomic_write(path) as file, h5py.File(file, "w") as part:
+            part.update(arrays)
+    return parts
+
+
+def _assemble(settings: dict[str, Any], design: Design, parts: dict[str, dict[range, Path]], file: IO[bytes]) -> None:
+    with new_layout(file, Experiment, {"settings": settings}) as layout:
+        _lay_out(layout, design, list(parts), settings["players"])
+        for domain, batches in enumerate(parts.values()):
+            sums: dict[str, Any] = dict.fromkeys(TRUTHS, 0)
+            for players, path in batches.items():
+                with h5py.File(path) as part:
+                    for name in (*Trial._fields[1:], *TRUTHS):
+                        layout.root[name][domain, :, players.start : players.stop] = part[name][...]
+                    sums = {name: sums[name] + part[name + SUMS][...] for name in TRUTHS}
+            for name in TRUTHS:
+                for suffix, values in zip((COUNT, MSE, MSE_SE), _moments(sums[name]), strict=True):
+                    layout.root[name + suffix][domain] = values
+
+
+def _lay_out(layout: Layout, design: Design, domains: list[str], players: int) -> None:
+    layout.axis("domain", domains)
+    layout.axis("agent", design.agents)
+    layout.axis("player", np.arange(players))
+    layout.axis("estimator", list(design.methods))
+    layout.axis("observation", np.arange(1, design.observations + 1))
+    layout.axis("checkpoint", design.checkpoints)
+    for name in Trial._fields[1:]:
+        layout.variable(name, ("domain", "agent", "player"), np.float64)
+    for name in TRUTHS:
+        layout.variable(name, ("domain", "agent", "player", "estimator", "checkpoint"), np.float32)
+        for suffix, kind in ((COUNT, np.int64), (MSE, np.float64), (MSE_SE, np.float64)):
+            layout.variable(name + suffix, ("domain", "agent", "estimator", "observation"), kind)
+
+
+def _moments(sums: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
+    count, squares, fourths = np.moveaxis(sums, -1, 0)
+    mean = squares / np.where(count > 0, count, np.nan)
+    variance = np.maximum(fourths - squares * mean, 0) / np.where(count > 1, count - 1, np.nan)
+    return count, mean, np.sqrt(variance / np.maximum(count, 1))

@@ -1,0 +1,111 @@
+"""One batch of an experiment: draw some players, let them play, and follow every estimator's error."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine import Engine
+from ..estimators import Method
+from ..model import Model
+from ..progress import Advance
+from ..rationality import Rationality, simulated_shares
+from ..results.experiment import TRUTHS
+from ..throws import Throws
+from .agents import AGENTS, rational, softmax
+from .player import Player
+
+SUMS = "_sums"  # after an estimate's name: [agent, method, observation, count or Σ error² or Σ error⁴]
+_CHECKPOINTS = 60
+
+
+class Trial(NamedTuple):
+    """What one player did with one agent."""
+
+    throws: Throws
+    true_sigma: float
+    agent_lambda: float
+    true_rationality: float
+
+
+@dataclass(frozen=True)
+class Design:
+    agents: Sequence[str]
+    methods: Mapping[str, Method]
+    observations: int
+    seed: int
+
+    @property
+    def checkpoints(self) -> NDArray[np.int64]:
+        """The numbers of throws at which each player's estimates are kept, evenly spaced on a log scale."""
+        return np.unique(np.geomspace(1, self.observations, _CHECKPOINTS).round()).astype(np.int64)
+
+
+class Trials:
+    def __init__(self, model: Model, design: Design) -> None:
+        self.model, self.design = model, design
+        self.rationality = Rationality(model)
+        self.rationality.prepare(simulated_shares(model.domain, 1))
+
+    def run(self, players: range, advance: Advance) -> dict[str, NDArray[Any]]:
+        """Truths as [agent, player], estimates as [agent, player, method, checkpoint], and their `SUMS`."""
+        design = self.design
+        by_player = self.model.workers.map(self.play, players)
+        trials = [trial for by_agent in zip(*by_player, strict=True) for trial in by_agent]
+        shape = len(design.agents), len(players)
+        out = {name: np.reshape([getattr(trial, name) for trial in trials], shape) for name in Trial._fields[1:]}
+        estimates = self._estimate([trial.throws for trial in trials], advance)
+        for name, truth in TRUTHS.items():
+            out[name] = np.full((*shape, len(design.methods), len(design.checkpoints)), np.nan, np.float32)
+            out[name + SUMS] = np.zeros((len(design.agents), len(design.methods), design.observations, 3))
+            for method, curves in estimates[name].items():
+                curves = curves.reshape(*shape, -1)
+                out[name][:, :, method] = curves[..., design.checkpoints - 1]
+                given = ~np.isnan(curves)
+                squares = np.where(given, curves - out[truth][..., None], 0) ** 2
+                out[name + SUMS][:, method] = np.stack([part.sum(axis=1) for part in (given, squares, squares**2)], -1)
+        return out
+
+    def play(self, player: int) -> list[Trial]:
+        """All agents share the player's σ and, outside games, their states (section 8.3)."""
+        domain = self.model.domain
+        sigma = np.random.default_rng(self._seeds(player, "sigma")).uniform(*domain.simulated_sigmas)
+        surface = domain.surface(sigma)
+        trials = []
+        for name in self.design.agents:
+            agent, seeds = AGENTS[name], self._seeds(player, name)
+            agent_lambda = self.draw_lambda(name, sigma, np.random.default_rng(seeds))
+            thrower = Player(domain, surface, sigma, agent, agent_lambda, seeds)
+            throws, rationality = thrower.play(
+                self.design.observations, np.random.default_rng(self._seeds(player, "states"))
+            )
+            trials.append(Trial(throws, sigma, agent_lambda, rationality.mean()))
+        return trials
+
+    def draw_lambda(self, agent: str, sigma: float, random: np.random.Generator) -> float:
+        """Uniform from 0 to 1; for softmax it is λ% that is uniform."""
+        if AGENTS[agent] is rational:
+            return np.nan
+        return self.rationality.softmax_lambda(sigma, random.random()) if AGENTS[agent] is softmax else random.random()
+
+    def _seeds(self, player: int, purpose: str) -> np.random.SeedSequence:
+        """A player's numbers depend on nothing else in the experiment."""
+        named = zlib.crc32(f"{self.model.domain.name} {purpose}".encode())
+        return np.random.SeedSequence(self.design.seed, spawn_key=(named, player))
+
+    def _estimate(self, histories: list[Throws], advance: Advance) -> dict[str, dict[int, NDArray[np.float64]]]:
+        """Every estimate after every throw, by the estimate's name and the method's index."""
+        throws = Throws.join([history._replace(group=history.group + group) for group, history in enumerate(histories)])
+        shares = simulated_shares(self.model.domain, len(histories))
+        engine = Engine(self.model, self.rationality, self.design.methods, shares, trace=True)
+        chunks = -(-throws.size // engine.chunk_rows)
+        estimates: dict[str, dict[int, NDArray[np.float64]]] = {name: {} for name in TRUTHS}
+        for chunk in range(chunks):
+            rows = slice(throws.size * chunk // chunks, throws.size * (chunk + 1) // chunks)
+            for method, trace in enumerate(engine.update(throws.take(rows), advance).values()):
+                for name in TRUTHS.keys() & trace.keys():
+                    estimates[name].setdefault(method, np.empty(throws.size))[rows] = trace[name]
+        return estimates
