@@ -18,6 +18,7 @@ from .lanes import (
     lane_max,
     lane_numbers,
     load,
+    load_first,
     magnitude,
     maximum,
     minimum,
@@ -26,6 +27,7 @@ from .lanes import (
     store,
     where,
 )
+from .likelihood import value_range
 
 TOP_REWARD = 2.0
 
@@ -90,23 +92,45 @@ def _best_aims(
     mode = flush_denormals()
     for state in range(len(edges)):
         row = values[state]
-        highest = load(row, 0)
-        for first in range(0, len(row), LANES):
-            highest = maximum(load(row, first), highest)
-        top = lane_max(highest)
+        top, _ = value_range(row)
         best_values[state] = -np.inf
-        last = -1
-        while last + 1 < len(row):
-            first = last = last + 1
-            while last + 1 < len(row) and row[last + 1] == row[first]:
-                last += 1
-            left, right = row[max(first - 1, 0)], row[min(last + 1, len(row) - 1)]
-            # Between two aims a peak rises by less than the drop to its neighbours.
-            if row[first] >= max(left, right) and 3 * row[first] - left - right >= top:
-                aim, height = _climb(edges[state], half_width, sigma, step, (aims[first] + aims[last]) / 2)
+        end = 0
+        while end < len(row):
+            first = _next_candidate(row, end, top)
+            end = first + 1
+            while end < len(row) and row[end] == row[first]:
+                end += 1
+            if first < len(row) and row[first] >= max(row[max(first - 1, 0)], row[min(end, len(row) - 1)]):
+                aim, height = _climb(edges[state], half_width, sigma, step, _summit(aims, row, first, end - 1))
                 if height > best_values[state]:
                     best_aims[state], best_values[state] = aim, height
     restore_denormals(mode)
+
+
+@helper
+def _next_candidate(row: Single1, start: int, top: float) -> int:
+    """The next aim that may be beside the best: a peak rises by less than the drops to its neighbours."""
+    if start == 0 and row[0] >= top:
+        return 0
+    for first in range(max(start, 1), len(row), LANES):
+        here, left = (
+            load_first(row, first, len(row) - first, -np.inf),
+            load_first(row, first - 1, len(row) - first, 0.0),
+        )
+        right = load_first(row, min(first + 1, len(row) - 1), max(len(row) - first - 1, 1), -TOP_REWARD)
+        hopeful = maximum(here + (here - left) + (here - right), here) >= top
+        if any_lane(hopeful):
+            return first - int(lane_max(where(hopeful, 0 - lane_numbers(), -LANES)))
+    return len(row)
+
+
+@helper
+def _summit(aims: Single1, row: Single1, first: int, last: int) -> float:
+    """The middle of a level stretch, or the vertex of the parabola through a peak and its neighbours."""
+    if first == last and 0 < first < len(row) - 1:
+        rise, fall = row[first] - row[first - 1], row[first] - row[first + 1]
+        return float(aims[first] + (aims[first + 1] - aims[first - 1]) * (rise - fall) / (4.0 * (rise + fall)))
+    return float(aims[first] + aims[last]) / 2
 
 
 @helper

@@ -9,6 +9,17 @@ from .darts_01 import Darts201, Darts501
 from .darts_1d import Darts1D
 from .darts_2d import Darts2D
 
+__all__ = [
+    "DOMAINS",
+    "Darts1D",
+    "Darts2D",
+    "Darts201",
+    "Darts501",
+    "fitting_domains",
+    "make_domain",
+    "required_columns",
+]
+
 DOMAINS: dict[str, type[Domain]] = {domain.name: domain for domain in (Darts1D, Darts2D, Darts201, Darts501)}
 
 

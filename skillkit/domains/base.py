@@ -110,7 +110,7 @@ class SequentialDomain(Domain):
 
     @abstractmethod
     def play(
-        self, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
+        self, targets: Targets, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Play game after game, from state `code` or a new game, with a policy over the recurring states.
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..kernels.convolution import region_probabilities
 from ..kernels.dartboard import MISS, NUMBERS, WEDGE_ANGLE, WEDGES, outcomes_at
-from ..kernels.targets import lattice_targets
+from ..kernels.targets import Lattice, Targets, lattice_targets
 
 # The wedges clockwise from the top, then the outer bull.
 STANDARD_NUMBERS = np.array([20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8, 11, 14, 9, 12, 5, 25])
@@ -56,7 +56,9 @@ def read_rings(spec: str | Sequence[float]) -> Rings:
     return rings
 
 
-def outcome_probabilities(rings: Rings, sigma: float) -> NDArray[np.float32]:
+def outcome_probabilities(
+    rings: Rings, sigma: float, targets: Targets = TARGETS, lattice: Lattice = LATTICE
+) -> NDArray[np.float32]:
     """[outcome but the miss, target], integrated over the true regions by Gauss-Legendre rules."""
     points, areas = [], []
     for inner, outer in zip((0, *rings), rings, strict=False):
@@ -68,7 +70,7 @@ def outcome_probabilities(rings: Rings, sigma: float) -> NDArray[np.float32]:
     plane = np.concatenate(points)
     positions = np.column_stack([plane.imag, plane.real])
     return region_probabilities(
-        TARGETS, LATTICE, sigma, positions, np.concatenate(areas), outcomes_at(rings, positions)
+        targets, lattice, sigma, positions, np.concatenate(areas), outcomes_at(rings, positions)
     )
 
 

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..hypotheses import Hypotheses
 from .base import Domain, Positions
-from .board import LATTICE, TARGET_RADIUS, read_rings
+from .board import LATTICE, TARGET_RADIUS, TARGETS, outcome_probabilities, read_rings
 
 _NEAR = 40.0  # mm from the bull; a whole board in centimetres or inches lies within this
 _TIGHTEST = 5.0  # mm; no one's median miss of the bull is smaller
+_ENOUGH = 12  # throws; fewer may fall close together by luck
 _FAR = 500.0  # mm; no one's median miss is larger
 
 
@@ -23,13 +25,16 @@ class DartboardDomain(Domain):
     simulated_sigmas = (3.0, 150.5)
     sigma_limits = (1.0, 1000.0)
     area = math.pi * TARGET_RADIUS**2
-    lattice = LATTICE
+    targets, lattice = TARGETS, LATTICE
 
     def __init__(self, rings: str | Sequence[float] = "standard") -> None:
         self.rings = read_rings(rings)
 
     def settings(self) -> dict[str, Any]:
         return {"rings": list(self.rings)}
+
+    def probabilities(self, sigma: float) -> NDArray[np.float32]:
+        return outcome_probabilities(self.rings, sigma, self.targets, self.lattice)
 
 
 def implausible_in_mm(positions: Positions, may_aim_at_bull: bool) -> bool:
@@ -41,8 +46,10 @@ def implausible_in_mm(positions: Positions, may_aim_at_bull: bool) -> bool:
         return True
     if farthest > _NEAR:
         return False
-    if median < _TIGHTEST * min(1, len(positions) / 20) or (not may_aim_at_bull and len(positions) >= 6):
+    if median < _TIGHTEST * min(1, len(positions) / _ENOUGH) or (
+        not may_aim_at_bull and len(positions) >= _ENOUGH // 2
+    ):
         return True
     # Throws at the bull surround it and fill the middle. A shrunken board does neither.
     off_centre = np.hypot(*np.median(positions, axis=0)) > 0.7 * median
-    return len(positions) >= 20 and bool(off_centre or closest > 0.7 * median)
+    return len(positions) >= _ENOUGH and median < TARGET_RADIUS / 10 and bool(off_centre or closest > 0.7 * median)

@@ -14,9 +14,10 @@ from ..errors import reject
 from ..kernels.dartboard import MISS, outcomes_at
 from ..kernels.play import Policy, play_darts
 from ..kernels.products import multiply
+from ..kernels.targets import Targets
 from ..kernels.value_iteration import expected_throws
 from .base import Cells, Positions, SequentialDomain, States, Steps, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, TARGETS, outcome_probabilities
+from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
 from .darts import DartboardDomain, implausible_in_mm
 
 LOWEST = 2  # the smallest score that can be finished; a state's code is its score less this
@@ -50,7 +51,8 @@ class Darts01(DartboardDomain, SequentialDomain):
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes + LOWEST == _BULL) > 0.5))
 
     def surface(self, sigma: float, steepest: float = math.inf) -> "CheckoutSurface":
-        return CheckoutSurface(outcome_probabilities(self.rings, sigma), self.successors[:, :MISS].copy())
+        probabilities, successors = self.probabilities(sigma), self.successors[:, :MISS].copy()
+        return CheckoutSurface(self.targets, probabilities, successors, expected_throws(probabilities, successors))
 
     def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
         remaining, previous = codes + LOWEST, before + LOWEST
@@ -61,11 +63,11 @@ class Darts01(DartboardDomain, SequentialDomain):
         return Steps(begins=remaining == self.start, follows=scored | bust, ends=ends)
 
     def play(
-        self, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
+        self, targets: Targets, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         moves = np.where(self.successors == 0, self.start, self.successors)[LOWEST:] - LOWEST
         first = self.start - LOWEST if code is None else code
-        return play_darts(TARGETS, policy, np.array(self.rings), moves, first, uniforms, noise)
+        return play_darts(targets, policy, np.array(self.rings), moves, first, uniforms, noise)
 
     def game_length(self, surface: Surface) -> float:
         assert isinstance(surface, CheckoutSurface)
@@ -85,12 +87,17 @@ class Darts501(Darts01):
 class CheckoutSurface(Surface):
     """Equation 15's action values, as the darts that a throw is expected to save: 1 at the best target."""
 
-    targets = TARGETS
-
-    def __init__(self, probabilities: NDArray[np.float32], successors: NDArray[np.int64]) -> None:
-        self.darts_to_finish = expected_throws(probabilities, successors)  # by remaining score
+    def __init__(
+        self,
+        targets: Targets,
+        probabilities: NDArray[np.float32],
+        successors: NDArray[np.int64],
+        darts: NDArray[np.float64],
+    ) -> None:
+        self.targets = targets
+        self.darts_to_finish = darts  # by remaining score
         self._probabilities = probabilities
-        self._saved = (self.darts_to_finish[:, None] - self.darts_to_finish[successors]).astype(np.float32)
+        self._saved = (darts[:, None] - darts[successors]).astype(np.float32)
 
     def values(self, states: States) -> Values:
         return multiply(self._saved[states[:, 0].astype(np.int64)], self._probabilities)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from ..errors import reject
 from ..kernels.dartboard import MISS, NUMBERS, outcomes_at
 from ..kernels.products import multiply
+from ..kernels.targets import Targets
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, TARGETS, outcome_probabilities
+from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
 from .darts import DartboardDomain, implausible_in_mm
 
 _LARGEST_NUMBER = 100
@@ -41,7 +42,7 @@ class Darts2D(DartboardDomain, OneShotDomain):
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes == ONE_OFF) < 0.5))
 
     def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
-        return _ScoreSurface(outcome_probabilities(self.rings, sigma))
+        return _ScoreSurface(self.targets, self.probabilities(sigma))
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         return random.permuted(self.recurring_states.repeat(count, axis=0), axis=1)
@@ -54,9 +55,8 @@ class Darts2D(DartboardDomain, OneShotDomain):
 class _ScoreSurface(Surface):
     """Expected scores are linear in the board's numbers, so one surface per number gives any board."""
 
-    targets = TARGETS
-
-    def __init__(self, probabilities: NDArray[np.float32]) -> None:
+    def __init__(self, targets: Targets, probabilities: NDArray[np.float32]) -> None:
+        self.targets = targets
         pays = (np.arange(NUMBERS)[:, None] == NUMBER_INDEX) * MULTIPLIER
         self._per_number = multiply(pays[:, :MISS].astype(np.float32), probabilities)
 

@@ -14,12 +14,12 @@ from .base import Estimates, Estimator, Weights
 def observed_reward(model: Model, groups: int, trace: bool, mid_game: bool = False) -> Estimator:
     """Where every throw is a whole game, the full-game and mid-game forms are the same."""
     if isinstance(model.domain, SequentialDomain):
-        return _RewardPerGame(model, groups, trace, model.domain, mid_game)
+        return RewardPerGame(model, groups, trace, model.domain, mid_game)
     assert isinstance(model.domain, OneShotDomain)
-    return _RewardPerThrow(model, groups, trace, model.domain)
+    return RewardPerThrow(model, groups, trace, model.domain)
 
 
-class _RewardPerThrow(Estimator):
+class RewardPerThrow(Estimator):
     need = Need.BEST_TARGETS
 
     def __init__(self, model: Model, groups: int, trace: bool, domain: OneShotDomain) -> None:
@@ -38,7 +38,7 @@ class _RewardPerThrow(Estimator):
         return {"sigma": _crossing(self.model.hypotheses.sigmas, self._surplus)}
 
 
-class _RewardPerGame(Estimator):
+class RewardPerGame(Estimator):
     def __init__(self, model: Model, groups: int, trace: bool, domain: SequentialDomain, mid_game: bool) -> None:
         super().__init__(model, groups, trace)
         self._domain, self._mid_game = domain, mid_game

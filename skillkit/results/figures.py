@@ -12,13 +12,14 @@ from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..files import atomic_write, check_destination
-from .experiment import MSE, TRUTHS, Experiment
+from .experiment import COUNT, MSE, TRUTHS, Experiment
 from .loading import load
 
 FILE_TYPES = ("png", "svg", "pdf")
 _LABELS = {"sigma": "σ", "rationality": "λ%"}
 _OTHER_SKILL = {"sigma": "rationality", "rationality": "sigma"}
 _COLOURS = {"tn": "black", "or": "C2", "or-mid-game": "C8", "axe-rational": "C7", "meeds": "C1", "jeeds": "C3"}
+_QUORUM = 0.75
 _BUCKETS = 4
 _MAP_SIDE = 80
 _NEIGHBOURS = 12
@@ -71,9 +72,13 @@ def _errors(axes: Any, result: Experiment, domain: int, agent: int, skill: str) 
     observations = result.array("observation")
     betas = [method for method in result.methods if method not in _COLOURS]
     colours = _COLOURS | dict(zip(betas, colormaps["Blues"](np.linspace(1, 0.3, len(betas))[::-1]), strict=True))
-    for suffix, style in [("", "-")] if skill == "sigma" else [("", "-"), ("_map", "--")]:
-        for method, curve in zip(result.methods, result.array(skill + suffix + MSE, domain, agent), strict=True):
+    players = result.array(skill + COUNT, domain, agent)
+    for suffix in [""] if skill == "sigma" else ["", "_map"]:
+        # While only the best players have an estimate, as with OR before most finish a game, the mean misleads.
+        curves = np.where(players >= _QUORUM * players.max(), result.array(skill + suffix + MSE, domain, agent), np.nan)
+        for method, curve in zip(result.methods, curves, strict=True):
             if not np.isnan(curve).all():
+                style = "--" if suffix or method == "or-mid-game" else "-"
                 label = method + (", maximum posterior" if suffix else "")
                 axes.plot(observations, curve, style, color=colours[method], label=label, lw=1 + (method == "jeeds"))
     _label_curves(axes, skill)
@@ -100,7 +105,7 @@ def _skill_space(axes: Any, result: Experiment, domain: int, agent: int, skill: 
     side = np.linspace(0, 1, _MAP_SIDE)
     tree = KDTree((truths - extents[:, 0]) / np.ptp(extents, axis=1))
     distances, nearest = tree.query(np.stack(np.meshgrid(side, side), -1), range(1, min(_NEIGHBOURS, tree.n) + 1))
-    averages = np.where(distances[..., 0] < max(0.04, 1.2 / np.sqrt(tree.n)), estimates[nearest].mean(axis=-1), np.nan)
+    averages = np.where(distances[..., 0] < max(0.05, 2 / np.sqrt(tree.n)), estimates[nearest].mean(axis=-1), np.nan)
     low, high = _extent(result, domain, skill)
     axes.pcolormesh(
         *(np.linspace(first, last, _MAP_SIDE) for first, last in extents),

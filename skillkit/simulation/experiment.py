@@ -69,9 +69,7 @@ def experiment(
         force, threads, progress: As in `estimate`.
     """
     domains = [make_domain(name) for name in _chosen(domain, PAPER_DOMAINS, "--domain")]
-    agents = _chosen(agent, list(AGENTS), "--agent")
-    for name in agents:
-        find_agent(name)
+    agents = {name: find_agent(name) for name in _chosen(agent, list(AGENTS), "--agent")}
     names = _chosen(method, list(METHODS), "--method")
     names = [each for name in names for each in ([f"axe-{beta}" for beta in PAPER_BETAS] if name == "axe" else [name])]
     check_range("--players", players, 1, MAX_PLAYERS)
@@ -82,7 +80,12 @@ def experiment(
     if destination:
         check_destination(destination, force)
 
-    settings = {"agents": agents, "methods": list(design.methods), "observations": int(observations), "seed": int(seed)}
+    settings = {
+        "agents": list(agents),
+        "methods": list(design.methods),
+        "observations": int(observations),
+        "seed": int(seed),
+    }
     total = len(domains) * players * len(agents) * observations
     with Workers(threads) as workers, _checkpoints(destination, settings) as folder:
         with progress_bar("Experimenting", "throws", total, progress) as advance:
@@ -150,7 +153,7 @@ def _assemble(settings: dict[str, Any], design: Design, parts: dict[str, dict[ra
 
 def _lay_out(layout: Layout, design: Design, domains: list[str], players: int) -> None:
     layout.axis("domain", domains)
-    layout.axis("agent", design.agents)
+    layout.axis("agent", list(design.agents))
     layout.axis("player", np.arange(players))
     layout.axis("estimator", list(design.methods))
     layout.axis("observation", np.arange(1, design.observations + 1))

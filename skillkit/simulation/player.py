@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..domains.base import Domain, SequentialDomain, States, Surface
-from ..kernels.play import choose_targets
+from ..kernels.play import Policy, choose_targets
 from ..throws import ONE_OFF, Throws
 from .agents import Agent, policy_rationality
 
@@ -39,14 +39,17 @@ class Player:
         noise = noise.round(DECIMALS)
         if isinstance(domain, SequentialDomain):
             policy = self._agent(targets, self._surface.values(domain.recurring_states), self._lambda)
-            visited, choices = domain.play(policy, self._code, uniforms, noise)
+            visited, choices = domain.play(targets, policy, self._code, uniforms, noise)
             self._code, codes, states = int(visited[-1]), visited[:-1], np.empty((count, 0), np.float32)
-            rationality = policy_rationality(targets, policy)[codes]
+            rationality = self.rationality(policy)[codes]
         else:
             codes, states = np.full(count, ONE_OFF), domain.draw_states(state_random, count)
             choices, rationality = self._choose(states, uniforms)
         aims = np.column_stack([targets.x[choices], targets.y[choices]]).astype(np.float64).round(DECIMALS)
         return Throws(np.zeros(count, np.int64), (aims + noise).round(DECIMALS), codes, states, aims), rationality
+
+    def rationality(self, policy: Policy) -> NDArray[np.float64]:
+        return policy_rationality(self._surface.targets, policy)
 
     def _choose(self, states: States, uniforms: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         targets = self._surface.targets
@@ -55,5 +58,5 @@ class Player:
             rows = slice(first, first + _STATES_AT_ONCE)
             policy = self._agent(targets, self._surface.values(states[rows]), self._lambda)
             choices[rows] = choose_targets(targets, policy, uniforms[rows])
-            rationality[rows] = policy_rationality(targets, policy)
+            rationality[rows] = self.rationality(policy)
         return choices, rationality

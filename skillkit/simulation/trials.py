@@ -1,13 +1,14 @@
 """One batch of an experiment: draw some players, let them play, and follow every estimator's error."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..domains.base import Surface
 from ..engine import Engine
 from ..estimators import Method
 from ..model import Model
@@ -15,7 +16,7 @@ from ..progress import Advance
 from ..rationality import Rationality, simulated_shares
 from ..results.experiment import TRUTHS
 from ..throws import Throws
-from .agents import AGENTS, rational, softmax
+from .agents import Agent, rational, softmax
 from .player import Player
 
 SUMS = "_sums"  # after an estimate's name: [agent, method, observation, count or Σ error² or Σ error⁴]
@@ -33,7 +34,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    agents: Sequence[str]
+    agents: Mapping[str, Agent]
     methods: Mapping[str, Method]
     observations: int
     seed: int
@@ -75,21 +76,26 @@ class Trials:
         sigma = np.random.default_rng(self._seeds(player, "sigma")).uniform(*domain.simulated_sigmas)
         surface = domain.surface(sigma)
         trials = []
-        for name in self.design.agents:
-            agent, seeds = AGENTS[name], self._seeds(player, name)
-            agent_lambda = self.draw_lambda(name, sigma, np.random.default_rng(seeds))
-            thrower = Player(domain, surface, sigma, agent, agent_lambda, seeds)
+        for name, agent in self.design.agents.items():
+            seeds = self._seeds(player, name)
+            agent_lambda = self.draw_lambda(agent, sigma, np.random.default_rng(seeds))
+            thrower = self.make_player(surface, sigma, agent, agent_lambda, seeds)
             throws, rationality = thrower.play(
                 self.design.observations, np.random.default_rng(self._seeds(player, "states"))
             )
             trials.append(Trial(throws, sigma, agent_lambda, rationality.mean()))
         return trials
 
-    def draw_lambda(self, agent: str, sigma: float, random: np.random.Generator) -> float:
+    def make_player(
+        self, surface: Surface, sigma: float, agent: Agent, agent_lambda: float, seeds: np.random.SeedSequence
+    ) -> Player:
+        return Player(self.model.domain, surface, sigma, agent, agent_lambda, seeds)
+
+    def draw_lambda(self, agent: Agent, sigma: float, random: np.random.Generator) -> float:
         """Uniform from 0 to 1; for softmax it is λ% that is uniform."""
-        if AGENTS[agent] is rational:
+        if agent is rational:
             return np.nan
-        return self.rationality.softmax_lambda(sigma, random.random()) if AGENTS[agent] is softmax else random.random()
+        return self.rationality.softmax_lambda(sigma, random.random()) if agent is softmax else random.random()
 
     def _seeds(self, player: int, purpose: str) -> np.random.SeedSequence:
         """A player's numbers depend on nothing else in the experiment."""
