@@ -14,7 +14,7 @@ from ..domains.darts_01 import Darts201
 from ..errors import InputError
 from ..estimation import estimate
 from ..kernels.beliefs import jeeds_updates, meeds_updates
-from ..kernels.convolution import gaussian_blur
+from ..kernels.convolution import BlurMethod, gaussian_blur
 from ..progress import progress_bar
 from ..workers import Workers
 from . import baselines
@@ -41,6 +41,8 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
             "meeds-update": partial(_update, joint=False),
             "convolution": partial(_convolution, 341, 25),
             "convolution-large": partial(_convolution, 2048, 300),
+            "convolution-narrow": partial(_convolution, 2048, 5),
+            "convolution-fftw": partial(_convolution, 2048, 300, "fft"),
         }
         if unknown := set(names) - set(benchmarks):
             raise InputError(f"there is no benchmark {unknown.pop()!r}; choose from {', '.join(benchmarks)}")
@@ -102,12 +104,12 @@ def _update(joint: bool) -> Timing:
     return Timing("throw", seconds(lambda: list(map(theirs, by_throw))) / throws, seconds(ours) / throws)
 
 
-def _convolution(side: int, sigma: float) -> Timing:
+def _convolution(side: int, sigma: float, method: BlurMethod | None = None) -> Timing:
     grid = np.random.default_rng(0).random((side, side), np.float32)
     taps = baselines.gaussian_taps(sigma, side, 1).astype(np.float32)
 
     def theirs() -> object:
         return fftconvolve(fftconvolve(grid, taps[None], "same", axes=1), taps[:, None], "same", axes=0)
 
-    gaussian_blur(grid, sigma)
-    return Timing(f"{side} x {side} grid", seconds(theirs), seconds(lambda: gaussian_blur(grid, sigma)))
+    gaussian_blur(grid, sigma, method)
+    return Timing(f"{side} x {side} grid", seconds(theirs), seconds(lambda: gaussian_blur(grid, sigma, method)))

@@ -15,8 +15,10 @@ from .targets import Lattice, Targets, pad_targets
 
 _REACH = 6.5  # standard deviations; the Gaussian beyond is below float32's precision
 _STRIP = 64  # rows or columns of a grid blurred in one product
-# pyFFTW measures faster from this many cells, with this many points under the Gaussian on both axes together.
-_FFT_CELLS, _FFT_TAPS = 1_000_000, 1000
+_NODE_STEP, _MARGIN = 0.55, 2.7  # in σ, for the nodes of a wide blur; both errors are below float32's precision
+_FFT_COST = 1000  # multiply-adds per cell that take as long as pyFFTW, as measured on grids up to 3,400 square
+
+BlurMethod = Literal["banded", "nodes", "fft"]
 
 
 def region_probabilities(
@@ -56,18 +58,40 @@ def _spread_points(
     restore_denormals(mode)
 
 
-def gaussian_blur(
-    grid: ArrayLike, sigma: float, method: Literal["auto", "direct", "fft"] = "auto"
-) -> NDArray[np.float32]:
-    """Convolve a 2D grid, zero outside, with a round Gaussian whose σ is in grid steps."""
+def gaussian_blur(grid: ArrayLike, sigma: float, method: BlurMethod | None = None) -> NDArray[np.float32]:
+    """Convolve a 2D grid, zero outside, with a round Gaussian whose σ is in grid steps; by default the fastest way."""
     values = np.asarray(grid, np.float32)
     reach = math.ceil(_REACH * sigma)
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    taps = (taps / taps.sum()).astype(np.float32)
-    is_large = values.size >= _FFT_CELLS and sum(min(len(taps), side) for side in values.shape) >= _FFT_TAPS
-    if method == "fft" or (method == "auto" and is_large):
-        return _blur_columns_by_fft(_blur_columns_by_fft(values.T, taps).T, taps)
-    return _blur_by_products(values, taps)
+    taps, area = (taps / taps.sum()).astype(np.float32), taps.sum()
+    costs: dict[BlurMethod, float] = {
+        "banded": sum(min(len(taps) + _STRIP, side) for side in values.shape),
+        "nodes": 1.3 * sum(side / sigma + 2 * _MARGIN for side in values.shape) / _NODE_STEP,
+        "fft": _FFT_COST,
+    }
+    match method or min(costs, key=costs.__getitem__):
+        case "banded":
+            return _blur_by_products(values, taps)
+        case "nodes":
+            return _blur_through_nodes(values, sigma, area)
+        case _:
+            return _blur_columns_by_fft(_blur_columns_by_fft(values.T, taps).T, taps)
+
+
+def _blur_through_nodes(values: Single2, sigma: float, area: float) -> Single2:
+    """A Gaussian of variance σ² is two of σ²/2: one onto a coarse grid of nodes, and one back."""
+
+    def onto_nodes(length: int) -> Single2:
+        nodes = _NODE_STEP * np.arange(padded(math.ceil((length / sigma + 2 * _MARGIN) / _NODE_STEP))) - _MARGIN
+        squares = np.subtract.outer(np.arange(length) / sigma, nodes) ** 2
+        # Far weights become zero, since their products would be denormal and slow.
+        weights = np.exp(-squares, where=squares < _REACH**2 / 2, out=np.zeros_like(squares))
+        return (weights * math.sqrt(_NODE_STEP / math.sqrt(math.pi / 2) / area)).astype(np.float32)
+
+    down, across = map(onto_nodes, values.shape)
+    coarse = multiply(down.T, multiply(values, across))
+    back = np.pad(across.T, ((0, 0), (0, padded(len(across)) - len(across))))
+    return multiply(multiply(down, coarse), back)[:, : len(across)]
 
 
 def _blur_by_products(values: Single2, taps: Single1) -> Single2:

@@ -51,7 +51,7 @@ def test_product_is_right_and_each_row_stands_alone(random, rows, depth, vectors
     assert np.array_equal(multiply(left[:1], right), product[:1])
 
 
-@pytest.mark.parametrize("method", ["direct", "fft"])
+@pytest.mark.parametrize("method", ["banded", "nodes", "fft", None])
 @given(generators, st.integers(1, 150), st.integers(1, 150), st.floats(0.3, 80))
 def test_blur(method, random, rows, columns, sigma):
     grid = random.random((rows, columns))
