@@ -16,7 +16,7 @@ from .targets import Lattice, Targets, pad_targets
 _REACH = 6.5  # standard deviations; the Gaussian beyond is below float32's precision
 _STRIP = 64  # rows or columns of a grid blurred in one product
 _NODE_STEP, _MARGIN = 0.55, 2.7  # in σ, for the nodes of a wide blur; both errors are below float32's precision
-_FFT_COST = 1000  # multiply-adds per cell that take as long as pyFFTW, as measured on grids up to 3,400 square
+_FFT_COST = 1800  # multiply-adds per cell that take as long as pyFFTW, as measured on a grid 8,100 square
 
 BlurMethod = Literal["banded", "nodes", "fft"]
 

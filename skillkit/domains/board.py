@@ -75,7 +75,7 @@ def outcome_probabilities(
 
 
 def _rule(low: float, high: float, sigmas_long: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    nodes, weights = _unit_rule(math.ceil(1.1 * sigmas_long) + 3)
+    nodes, weights = _unit_rule(math.ceil(1.6 * sigmas_long) + 3)  # at most σ apart, even in the middle
     return low + (high - low) * (nodes + 1) / 2, weights * (high - low) / 2
 
 
