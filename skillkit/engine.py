@@ -25,7 +25,7 @@ _UPDATE_ROWS = 2048
 
 
 class Outcome(NamedTuple):
-    """What one method says, with a row per group or, in a trace, per throw."""
+    """What one method says in the end, with a row per group."""
 
     estimates: Estimates
     posteriors: dict[str, Weights]

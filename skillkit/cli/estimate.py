@@ -9,10 +9,9 @@ import typer
 import skillkit
 
 from ..defaults import DEFAULT_BETA, DEFAULT_METHOD
-from ..results.printing import Format, print_records
+from ..results.printing import Format
 from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, ThreadsOption, option
-
-_TABLE_FIELDS = ("method", "n", "sigma", "sigma_low", "sigma_high", "sigma_map", "lambda", "lambda_map", "rationality")
+from .output import print_result
 
 
 def estimate(
@@ -67,7 +66,7 @@ def estimate(
         force=force,
         threads=threads,
     )
-    _print(result, trace and out is None, style)
+    print_result(result, style, trace and out is None)
 
 
 def show(
@@ -79,13 +78,4 @@ def show(
     result = skillkit.load(file)
     if isinstance(result, skillkit.Result):
         sys.stderr.writelines(f"{note}\n" for note in result.notes)
-        _print(result, trace, style)
-    else:
-        print_records(result.iter_records(trace), style, sys.stdout)
-
-
-def _print(result: "skillkit.Result", trace: bool, style: Format) -> None:
-    headings = {field: field for field in (*result.by, *_TABLE_FIELDS)}
-    if result.unit:
-        headings["sigma"] = f"sigma ({result.unit})"
-    print_records(result.iter_records(trace), style, sys.stdout, headings)
+    print_result(result, style, trace)

@@ -9,8 +9,9 @@ import typer
 import skillkit
 
 from ..defaults import DEFAULT_PLAYERS, DEFAULT_THROWS
-from ..results.printing import Format, print_records
+from ..results.printing import Format
 from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, SeedOption, ThreadsOption, option
+from .output import print_result
 
 _AGENTS = "rational, softmax, flip or deceptive"
 
@@ -71,7 +72,7 @@ def experiment(
         force=force,
         threads=threads,
     )
-    print_records(result.iter_records(), style, sys.stdout)
+    print_result(result, style)
 
 
 def plot(
