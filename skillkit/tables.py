@@ -35,4 +35,4 @@ def cached_table(build: Callable[[], NDArray[np.float64]], *key: object) -> NDAr
 def package_version() -> str:
     """Changes with any edit to the package, released or not."""
     package = Path(__file__).parent
-    return fingerprint([*package.glob("*.py"), *package.glob("*/*.py")], code_version())
+    return fingerprint((path for depth in range(3) for path in package.glob("*/" * depth + "*.py")), code_version())
