@@ -26,7 +26,7 @@ from .results.layout import new_layout
 from .results.result import FIELDS, Result
 from .results.stored import store
 from .results.writer import ResultWriter
-from .wording import listed, some
+from .wording import chosen, listed, some
 from .workers import Workers
 
 _log = logging.getLogger("skillkit")
@@ -79,9 +79,7 @@ def estimate(
         InputError: The input or a setting cannot be used. Notes on skipped rows and the like go to the
             "skillkit" logger and to `Result.notes`.
     """
-    methods = {name: find_method(name, beta) for name in listed(method, str.lower)}
-    if not methods:
-        raise InputError("name at least one --method")
+    methods = {name: find_method(name, beta) for name in chosen("--method", method)}
     _check_encoding(encoding)
     destination = None if out is None else Path(out).expanduser()
     with Workers(threads) as workers, closing(Observations(data, columns or {}, encoding)) as observations:

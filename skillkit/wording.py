@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from .errors import InputError
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -16,3 +18,11 @@ def listed(given: str | Sequence[str], normalise: Callable[[str], str] = str) ->
     """Distinct names, from a sequence or from text with commas."""
     names = given.split(",") if isinstance(given, str) else map(str, given)
     return list(dict.fromkeys(normalise(name).strip() for name in names if name.strip()))
+
+
+def chosen(option: str, given: str | Sequence[str] | None, default: Sequence[str] = ()) -> list[str]:
+    """One or more names for an option, in lower case."""
+    names = listed(default if given is None else given, str.lower)
+    if not names:
+        raise InputError(f"name at least one {option}")
+    return names

@@ -27,6 +27,7 @@ class BlockKeys(NamedTuple):
 class Groups(NamedTuple):
     keys: list[Key]  # in natural order: "leg 2" before "leg 10"
     of_spelling: NDArray[np.int64]
+    rows: NDArray[np.float64]  # per group
     notes: list[str]
 
 
@@ -49,20 +50,24 @@ def block_keys(columns: Sequence[Any], rows: int) -> BlockKeys:
 
 
 class Spellings:
-    """Numbers each key as written. Once all are in, merges those that differ only in spelling."""
+    """Numbers each key as written, and counts its rows. Once all are in, merges those that differ only in spelling."""
 
     def __init__(self, by: Sequence[str]) -> None:
         self._by = by
         self._numbers: dict[Key, int] = {}
+        self._rows = np.zeros(MAX_GROUPS, np.int64)  # by number; pages that are never touched cost nothing
 
     def number(self, block: BlockKeys) -> NDArray[np.int64]:
         numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in block.keys]
         if len(self._numbers) > MAX_GROUPS:
             raise InputError(f"--by {','.join(self._by)} makes more than {MAX_GROUPS:,} groups, which is the limit")
-        return np.array(numbers, np.int64)[block.of_row]
+        of_row = np.array(numbers, np.int64)[block.of_row]
+        np.add.at(self._rows, of_row, 1)
+        return of_row
 
-    def merge(self, rows: NDArray[np.int64], match_case: bool) -> Groups:
-        """`rows` counts each number's rows. A group is shown in its commonest spelling."""
+    def merge(self, match_case: bool) -> Groups:
+        """A group is shown in its commonest spelling."""
+        rows = self._rows[: len(self._numbers)]
         notes: list[str] = []
         names = []
         for position, column in enumerate(self._by):
@@ -73,7 +78,8 @@ class Spellings:
         shown = [tuple(name[word] for name, word in zip(names, key, strict=True)) for key in self._numbers]
         keys = sorted(set(shown), key=_natural_order)
         rank = {key: position for position, key in enumerate(keys)}
-        return Groups(keys, np.array([rank[key] for key in shown], np.int64), notes)
+        of_spelling = np.array([rank[key] for key in shown], np.int64)
+        return Groups(keys, of_spelling, np.bincount(of_spelling, rows).astype(np.float64), notes)
 
 
 def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: list[str]) -> dict[str, str]:

@@ -19,7 +19,7 @@ from ..wording import counted, some
 from ..workers import Workers
 from .delimited import DelimitedFile
 from .frames import Frame, is_frame
-from .groups import Key, Spellings
+from .groups import Groups, Key, Spellings
 from .rows import Layout, RowReader, available_columns, missing_column
 from .source import Source, fold
 from .spool import Spool
@@ -86,7 +86,6 @@ class Observations:
     ) -> None:
         layout = Layout(domain, tuple(by), self._renames, _scale(domain, units), with_aims)
         spellings = Spellings(by)
-        rows = np.zeros(0, np.int64)
         with closing(Spool()) as as_read:
             for index, player in enumerate(self._lone_players()):
                 with closing(self._open(index) if index else self._first) as source:
@@ -94,17 +93,14 @@ class Observations:
                         source, RowReader(source, layout, player), spellings, domain, units, workers
                     ):
                         as_read.append(0, throws)
-                        counts = np.bincount(throws.group, minlength=len(rows))
-                        counts[: len(rows)] += rows
-                        rows = counts
+                        self.size += throws.size
                         advance(throws.size)
-            self.size = int(rows.sum())
             if not self.size:
                 raise InputError(" ".join([f"{some(self.names)}: no row has coordinates.", *self.notes]))
-            groups = spellings.merge(rows, match_case)
+            groups = spellings.merge(match_case)
             self.keys = groups.keys
             self.notes += groups.notes
-            self._deal(as_read, groups.of_spelling, shard_groups)
+            self._deal(as_read, groups, shard_groups)
 
     def chunks(self, shard: Shard, most_rows: int) -> Iterator[Throws]:
         """A shard's throws. Each chunk is sorted by group, and each group's throws stay in order."""
@@ -143,12 +139,11 @@ class Observations:
                 f"centre. Name their unit with --units ({', '.join(domain.scales)})."
             )
 
-    def _deal(self, as_read: Spool, group_of_spelling: NDArray[np.int64], shard_groups: int) -> None:
+    def _deal(self, as_read: Spool, merged: Groups, shard_groups: int) -> None:
         """Give throws their final groups, and deal them into shards."""
-        rows, recurring = np.zeros((2, len(self.keys)))
+        rows, recurring = merged.rows, np.zeros(len(merged.keys))
         for chunk in as_read.chunks(0):
-            groups = group_of_spelling[chunk.group]
-            rows += np.bincount(groups, minlength=len(rows))
+            groups = merged.of_spelling[chunk.group]
             recurring += np.bincount(groups, chunk.code != ONE_OFF, len(rows))
             shards, local = np.divmod(groups, shard_groups)
             order = np.argsort(shards.astype(np.uint16), kind="stable")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ..defaults import DEFAULT_BETA, DEFAULT_PLAYERS, DEFAULT_THROWS
 from ..domains import make_domain
-from ..errors import InputError, check_range
+from ..errors import check_range
 from ..estimators import METHODS, find_method
 from ..files import atomic_write, check_destination
 from ..kernels.cache import fingerprint
@@ -26,7 +26,7 @@ from ..results.experiment import COUNT, MSE, MSE_SE, TRUTHS, Experiment
 from ..results.layout import Layout, new_layout
 from ..results.stored import store
 from ..tables import package_version
-from ..wording import listed
+from ..wording import chosen
 from ..workers import Workers
 from .agents import AGENTS, find_agent
 from .player import MAX_SEED
@@ -68,9 +68,9 @@ def experiment(
             it, and the same call carries on from them.
         force, threads, progress: As in `estimate`.
     """
-    domains = [make_domain(name) for name in _chosen(domain, PAPER_DOMAINS, "--domain")]
-    agents = {name: find_agent(name) for name in _chosen(agent, list(AGENTS), "--agent")}
-    names = _chosen(method, list(METHODS), "--method")
+    domains = [make_domain(name) for name in chosen("--domain", domain, PAPER_DOMAINS)]
+    agents = {name: find_agent(name) for name in chosen("--agent", agent, list(AGENTS))}
+    names = chosen("--method", method, list(METHODS))
     names = [each for name in names for each in ([f"axe-{beta}" for beta in PAPER_BETAS] if name == "axe" else [name])]
     check_range("--players", players, 1, MAX_PLAYERS)
     check_range("--observations", observations, 1, MAX_OBSERVATIONS)
@@ -95,13 +95,6 @@ def experiment(
             }
         settings |= {"domains": list(parts), "players": int(players)}
         return Experiment(*store(partial(_assemble, settings, design, parts), destination, force))
-
-
-def _chosen(given: Names, default: Sequence[str], option: str) -> list[str]:
-    names = listed(default if given is None else given, str.lower)
-    if not names:
-        raise InputError(f"name at least one {option}")
-    return names
 
 
 @contextmanager
