@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..estimation import estimate
 from ..kernels.beliefs import jeeds_updates, meeds_updates
 from ..kernels.convolution import BlurMethod, gaussian_blur
+from ..kernels.noise import Noise
 from ..progress import progress_bar
 from ..workers import Workers
 from . import baselines
@@ -81,10 +82,11 @@ def _value_iteration(workers: Workers, full: bool) -> Timing:
     """Ours starts from the ring radii. The baseline is handed the probabilities."""
     domain = Darts201()
     sigmas = domain.hypotheses.sigmas if full else domain.hypotheses.sigmas[2:17:7]
-    tables = [outcome_probabilities(domain.rings, sigma)[:, : len(LATTICE.cell)] for sigma in sigmas]
+    noises = list(map(Noise.round, sigmas))
+    tables = [outcome_probabilities(domain.rings, noise)[:, : len(LATTICE.cell)] for noise in noises]
     baseline = seconds(lambda: [baselines.value_iteration(table, domain.successors) for table in tables])
-    one = seconds(lambda: [domain.surface(sigma) for sigma in sigmas])
-    shared = seconds(lambda: workers.map(domain.surface, sigmas)) if full else None
+    one = seconds(lambda: list(map(domain.surface, noises)))
+    shared = seconds(lambda: workers.map(domain.surface, noises)) if full else None
     return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..domains import make_domain
 from ..domains.darts_01 import Darts01
 from ..domains.darts_2d import Darts2D
+from ..kernels.noise import Noise
 from ..simulation.simulate import simulate
 from . import baselines
 from .timing import seconds
@@ -47,7 +48,7 @@ def baseline_seconds(name: str) -> float:
     positions = random.normal(0, np.mean(domain.simulated_sigmas), (_BASELINE_THROWS, 2))
     if isinstance(domain, Darts01):
         states = domain.recurring_states[-_BASELINE_THROWS:]
-        values = np.array([domain.surface(sigma).values(states)[0] for sigma in hypotheses.sigmas])
+        values = np.array([domain.surface(Noise.round(sigma)).values(states)[0] for sigma in hypotheses.sigmas])
         log_likelihood = baselines.ready_values(hypotheses, values)
     else:
         states = domain.draw_states(random, _BASELINE_THROWS)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .elementary import bell
 from .jit import Double1, Double2, Index1, Single1, Single2, Single3, kernel
 from .lanes import LANES, aligned, flush_denormals, lane_numbers, load, padded, restore_denormals, store
+from .noise import Noise
 from .products import multiply
 from .targets import Lattice, Targets, pad_targets
 
@@ -22,9 +23,9 @@ BlurMethod = Literal["banded", "nodes", "fft"]
 
 
 def region_probabilities(
-    targets: Targets, lattice: Lattice, sigma: float, points: Double2, areas: Double1, regions: Index1
+    targets: Targets, lattice: Lattice, noise: Noise, points: Double2, areas: Double1, regions: Index1
 ) -> Single2:
-    """P(a throw lands in the region) as [region, target], under round noise.
+    """P(a throw lands in the region) as [region, target].
 
     The regions come as a quadrature rule: [point, x or y] positions, the area that each point stands
     for, and its region.
@@ -32,8 +33,11 @@ def region_probabilities(
     grids = aligned(int(regions.max()) + 1, lattice.rows, padded(lattice.columns))
     grids[:] = 0
     bells = aligned(2, padded(max(lattice.rows, lattice.columns)))
-    masses = areas / (2 * math.pi * sigma**2)
-    _spread_points((points - targets.box[0]) / lattice.step, masses, regions, sigma / lattice.step, bells, grids)
+    # Within a row the noise is a narrower Gaussian, whose centre moves with the row.
+    across, slope = noise.sigma_x * math.sqrt(1 - noise.rho**2), noise.rho * noise.sigma_x / noise.sigma_y
+    masses = areas / (2 * math.pi * across * noise.sigma_y)
+    steps = (points - targets.box[0]) / lattice.step
+    _spread_points(steps, masses, regions, across / lattice.step, noise.sigma_y / lattice.step, slope, bells, grids)
     row, column = np.divmod(pad_targets(lattice.cell), lattice.columns)
     out = aligned(len(grids), len(targets.x))
     return grids.reshape(len(grids), -1).take(row * grids.shape[2] + column, axis=1, out=out, mode="clip")
@@ -41,19 +45,28 @@ def region_probabilities(
 
 @kernel
 def _spread_points(
-    points: Double2, masses: Double1, regions: Index1, sigma: float, bells: Single2, grids: Single3
+    points: Double2,
+    masses: Double1,
+    regions: Index1,
+    across: float,
+    down: float,
+    slope: float,
+    bells: Single2,
+    grids: Single3,
 ) -> None:
     mode = flush_denormals()
     _, rows, width = grids.shape
     for point in range(len(points)):
-        for axis in range(2):
-            for first in range(0, bells.shape[1], LANES):
-                store(bells[axis], first, bell(lane_numbers() + first - points[point, axis], sigma))
-        grid = grids[regions[point]]
-        y = points[point, 1]
-        for row in range(max(math.ceil(y - _REACH * sigma), 0), min(math.floor(y + _REACH * sigma) + 1, rows)):
-            height = bells[1, row] * masses[point]
-            for first in range(0, width, LANES):
+        grid, x, y = grids[regions[point]], points[point, 0], points[point, 1]
+        for first in range(0, rows, LANES):
+            store(bells[1], first, bell(lane_numbers() + first - y, down))
+        top = max(math.ceil(y - _REACH * down), 0)
+        for row in range(top, min(math.floor(y + _REACH * down) + 1, rows)):
+            centre, height = x + slope * (row - y), bells[1, row] * masses[point]
+            left = max(math.floor(centre - _REACH * across), 0) // LANES * LANES
+            for first in range(left, min(math.ceil(centre + _REACH * across), width), LANES):
+                if slope or row == top:
+                    store(bells, first, bell(lane_numbers() + first - centre, across))
                 store(grid[row], first, load(grid[row], first) + load(bells, first) * height)
     restore_denormals(mode)
 

@@ -121,7 +121,7 @@ def _run(model: Model, by_state: Throws, task: _Task, evidence: Evidence, sinks:
     if evidence.offset.size or sinks:
         if recurring:
             relative, offset = recurring_log_likelihoods(
-                surface.targets, model.domain.lattice, sigma, ladder, values, starts, throws.position
+                surface.targets, surface.lattice, sigma, ladder, values, starts, throws.position
             )
         else:
             relative, offset = one_off_log_likelihoods(surface.targets, sigma, ladder, values, throws.position)

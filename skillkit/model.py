@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .domains.base import Domain, States, Surface
 from .hypotheses import Hypotheses
+from .kernels.noise import Noise
 from .throws import ONE_OFF, Throws
 from .workers import Workers
 
@@ -19,7 +20,7 @@ class Model:
     def surfaces(self) -> list[Surface]:
         """One for each σ."""
         steepest = self.hypotheses.lambdas[-1]
-        return self.workers.map(lambda sigma: self.domain.surface(sigma, steepest), self.hypotheses.sigmas)
+        return self.workers.map(lambda sigma: self.domain.surface(Noise.round(sigma), steepest), self.hypotheses.sigmas)
 
     @property
     def key(self) -> tuple[object, ...]:

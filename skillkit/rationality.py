@@ -55,7 +55,7 @@ class Rationality:
 
     def _build(self, recurring: bool) -> NDArray[np.float64]:
         domain = self._model.domain
-        states = domain.recurring_states if recurring else domain.draw_states(np.random.default_rng(0), _DRAWN_STATES)
+        states = domain.typical_states() if recurring else domain.draw_states(np.random.default_rng(0), _DRAWN_STATES)
 
         def row(surface: Surface) -> NDArray[np.float64]:
             shortfalls = softmax_shortfalls(surface.targets, surface.values(states), np.r_[0, self._lambdas])

@@ -22,6 +22,7 @@ from ...evidence import Evidence
 from ...kernels.choice import softmax_shortfalls
 from ...kernels.dartboard import MISS, outcomes_at
 from ...kernels.elementary import NEGLIGIBLE
+from ...kernels.noise import Noise
 from ...kernels.play import Policy
 from ...kernels.targets import Targets, lattice_targets
 from ...model import Model
@@ -57,7 +58,8 @@ class Square2D(Square, Darts2D):
 class Counted201(Square, Darts201):
     """Also, each σ's probabilities are counted from 100,000 simulated darts of its own."""
 
-    def probabilities(self, sigma: float) -> NDArray[np.float32]:
+    def probabilities(self, noise: Noise) -> NDArray[np.float32]:
+        sigma = noise.sigma_x
         misses = np.random.default_rng(round(sigma * 1e6)).normal(0, sigma, (2, _DARTS))
         counts = np.histogram2d(misses[0], misses[1], bins=np.arange(-_FFT_SIDE // 2, _FFT_SIDE // 2 + 1) - 0.5)[0]
         spectrum = fft.rfft2(fft.ifftshift(counts / _DARTS).astype(np.float32)).conj()

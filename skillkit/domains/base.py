@@ -3,14 +3,16 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..hypotheses import Hypotheses
+from ..kernels.noise import Noise
 from ..kernels.play import Policy
 from ..kernels.targets import Lattice, Targets
+from .region import Region
 
 States = NDArray[np.float32]  # [state, width]
 Values = NDArray[np.float32]  # [state, target]
@@ -35,9 +37,10 @@ class Steps(NamedTuple):
 
 
 class Surface(ABC):
-    """The expected value of each target for a player with one σ."""
+    """The expected value of each target for a player with one noise."""
 
     targets: Targets
+    lattice: Lattice  # that the targets lie on; needed where states recur
 
     @abstractmethod
     def values(self, states: States) -> Values:
@@ -53,21 +56,24 @@ class Surface(ABC):
 class Domain(ABC):
     """An aiming task: its columns, its states, and what each target is worth."""
 
-    name: ClassVar[str]
-    unit: ClassVar[str]
-    axes: ClassVar[tuple[str, ...]]  # the columns of a position
-    state_columns: ClassVar[tuple[str, ...]]
-    optional_columns: ClassVar[tuple[str, ...]] = ()
-    default_by: ClassVar[tuple[str, ...]] = ("player",)
-    scales: ClassVar[Mapping[str, float]] = {}  # other units that positions may come in
-    hypotheses: ClassVar[Hypotheses]  # the paper's grids
-    simulated_sigmas: ClassVar[tuple[float, float]]  # the range that experiments draw players from
-    sigma_limits: ClassVar[tuple[float, float]]
-    area: ClassVar[float]  # of the action space
+    name: str
+    unit: str
+    value_unit: str = "points"
+    axes: tuple[str, ...]  # the columns of a position
+    state_columns: tuple[str, ...]
+    optional_columns: tuple[str, ...] = ()
+    default_by: tuple[str, ...] = ("player",)
+    split_by: tuple[str, ...] = ()  # columns whose values each keep their own aim and noise, whatever `--by` says
+    scales: Mapping[str, float] = {}  # other units that positions may come in
+    hypotheses: Hypotheses  # the paper's grids
+    simulated_sigmas: tuple[float, float]  # the range that experiments draw players from
+    sigma_limits: tuple[float, float]
+    region: Region  # that the targets fill
+    focal_points: Positions = np.zeros((0, 2))  # with which AXE's focal set starts
 
-    # States that many throws share, which makes it worth tabulating them. Their targets lie on `lattice`.
+    # States that many throws share, which makes it worth tabulating them.
     recurring_states: States = np.zeros((0, 0), np.float32)
-    lattice: Lattice
+    table_cost = 1  # how many times the usual memory to spend, so that their tables are rebuilt less often
 
     def settings(self) -> dict[str, Any]:
         """Whatever sets this domain apart from others of its name, as plain JSON values."""
@@ -76,6 +82,14 @@ class Domain(ABC):
     @abstractmethod
     def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
         """Each row's `code` and `state`, as in `Throws`. Calls `reject` on impossible ones."""
+
+    def read_origins(self, cells: Cells) -> Positions | None:
+        """Where each row's rewards are centred, if not at the origin of its coordinates."""
+        return None
+
+    def given(self, counts: NDArray[np.int64]) -> tuple["Domain", list[str]]:
+        """The domain that suits an input with `counts[code]` throws in each recurring state, and notes on them."""
+        return self, []
 
     @abstractmethod
     def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
@@ -86,12 +100,20 @@ class Domain(ABC):
         return False
 
     @abstractmethod
-    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
+    def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
         """It may stand in fewer, weighted targets for the lattice, if they serve for every λ up to `steepest`."""
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         """One-off states as the paper's experiments draw them."""
         raise NotImplementedError(f"every state of {self.name} recurs")
+
+    def typical_states(self) -> States:
+        """The recurring states over which λ% is averaged."""
+        return self.recurring_states
+
+    def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+        """More record fields, which put each σ in the players' own terms. NaN stays NaN."""
+        return {}
 
 
 class OneShotDomain(Domain):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..kernels.convolution import region_probabilities
 from ..kernels.dartboard import MISS, NUMBERS, WEDGE_ANGLE, WEDGES, outcomes_at
+from ..kernels.noise import Noise
 from ..kernels.targets import Lattice, Targets, lattice_targets
 
 # The wedges clockwise from the top, then the outer bull.
@@ -57,10 +58,10 @@ def read_rings(spec: str | Sequence[float]) -> Rings:
 
 
 def outcome_probabilities(
-    rings: Rings, sigma: float, targets: Targets = TARGETS, lattice: Lattice = LATTICE
+    rings: Rings, noise: Noise, targets: Targets = TARGETS, lattice: Lattice = LATTICE
 ) -> NDArray[np.float32]:
     """[outcome but the miss, target], integrated over the true regions by Gauss-Legendre rules."""
-    points, areas = [], []
+    points, areas, sigma = [], [], noise.narrowest
     for inner, outer in zip((0, *rings), rings, strict=False):
         radii, widths = _rule(inner, outer, (outer - inner) / sigma)
         angles, arcs = _rule(-WEDGE_ANGLE / 2, WEDGE_ANGLE / 2, outer * WEDGE_ANGLE / sigma)
@@ -70,7 +71,7 @@ def outcome_probabilities(
     plane = np.concatenate(points)
     positions = np.column_stack([plane.imag, plane.real])
     return region_probabilities(
-        targets, lattice, sigma, positions, np.concatenate(areas), outcomes_at(rings, positions)
+        targets, lattice, noise, positions, np.concatenate(areas), outcomes_at(rings, positions)
     )
 
 

@@ -1,6 +1,5 @@
 """What the domains played on a dartboard share."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..hypotheses import Hypotheses
+from ..kernels.noise import Noise
 from .base import Domain, Positions
 from .board import LATTICE, TARGET_RADIUS, TARGETS, outcome_probabilities, read_rings
+from .region import Region
 
 _NEAR = 40.0  # mm from the bull; a whole board in centimetres or inches lies within this
 _TIGHTEST = 5.0  # mm; no one's median miss of the bull is smaller
@@ -20,11 +21,11 @@ _FAR = 500.0  # mm; no one's median miss is larger
 class DartboardDomain(Domain):
     unit = "mm"
     axes = ("x", "y")
-    scales = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "board": TARGET_RADIUS}  # noqa: RUF012
+    scales = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "board": TARGET_RADIUS}
     hypotheses = Hypotheses(np.linspace(2.5, 150.5, 33), np.logspace(-3, 1.5, 33))
     simulated_sigmas = (3.0, 150.5)
     sigma_limits = (1.0, 1000.0)
-    area = math.pi * TARGET_RADIUS**2
+    region = Region.disc(TARGET_RADIUS)
     targets, lattice = TARGETS, LATTICE
 
     def __init__(self, rings: str | Sequence[float] = "standard") -> None:
@@ -33,8 +34,8 @@ class DartboardDomain(Domain):
     def settings(self) -> dict[str, Any]:
         return {"rings": list(self.rings)}
 
-    def probabilities(self, sigma: float) -> NDArray[np.float32]:
-        return outcome_probabilities(self.rings, sigma, self.targets, self.lattice)
+    def probabilities(self, noise: Noise) -> NDArray[np.float32]:
+        return outcome_probabilities(self.rings, noise, self.targets, self.lattice)
 
 
 def implausible_in_mm(positions: Positions, may_aim_at_bull: bool) -> bool:

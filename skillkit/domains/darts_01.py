@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from ..errors import reject
 from ..kernels.dartboard import MISS, outcomes_at
+from ..kernels.noise import Noise
 from ..kernels.play import Policy, play_darts
 from ..kernels.products import multiply
-from ..kernels.targets import Targets
+from ..kernels.targets import Lattice, Targets
 from ..kernels.value_iteration import expected_throws
 from .base import Cells, Positions, SequentialDomain, States, Steps, Surface, Values
 from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
@@ -27,6 +28,7 @@ _BULL = 50
 
 class Darts01(DartboardDomain, SequentialDomain):
     start: ClassVar[int]
+    value_unit = "darts"
     state_columns = ("remaining",)
 
     def __init__(self, rings: str | Sequence[float] = "standard") -> None:
@@ -50,9 +52,10 @@ class Darts01(DartboardDomain, SequentialDomain):
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes + LOWEST == _BULL) > 0.5))
 
-    def surface(self, sigma: float, steepest: float = math.inf) -> "CheckoutSurface":
-        probabilities, successors = self.probabilities(sigma), self.successors[:, :MISS].copy()
-        return CheckoutSurface(self.targets, probabilities, successors, expected_throws(probabilities, successors))
+    def surface(self, noise: Noise, steepest: float = math.inf) -> "CheckoutSurface":
+        probabilities, successors = self.probabilities(noise), self.successors[:, :MISS].copy()
+        darts = expected_throws(probabilities, successors)
+        return CheckoutSurface(self.targets, self.lattice, probabilities, successors, darts)
 
     def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
         remaining, previous = codes + LOWEST, before + LOWEST
@@ -90,11 +93,12 @@ class CheckoutSurface(Surface):
     def __init__(
         self,
         targets: Targets,
+        lattice: Lattice,
         probabilities: NDArray[np.float32],
         successors: NDArray[np.int64],
         darts: NDArray[np.float64],
     ) -> None:
-        self.targets = targets
+        self.targets, self.lattice = targets, lattice
         self.darts_to_finish = darts  # by remaining score
         self._probabilities = probabilities
         self._saved = (darts[:, None] - darts[successors]).astype(np.float32)

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from ..errors import reject
 from ..hypotheses import Hypotheses
+from ..kernels.noise import Noise
 from ..kernels.steps import TOP_REWARD, best_step_aims, step_values
 from ..kernels.targets import Targets, make_targets
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
+from .region import Region
 
 HALF_WIDTH = 10.0
 TARGET_STEP = 0.01
@@ -29,7 +31,7 @@ class Darts1D(OneShotDomain):
     hypotheses = Hypotheses(np.linspace(0.25, 15, 17), np.logspace(-3, 2, 33))
     simulated_sigmas = (0.5, 14.5)
     sigma_limits = (0.01, 100.0)
-    area = 2 * HALF_WIDTH
+    region = Region.box((-HALF_WIDTH, HALF_WIDTH))
 
     def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
         edges = cells.lists("edges", MAX_EDGES)
@@ -42,7 +44,8 @@ class Darts1D(OneShotDomain):
     def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
         return {"edges": states}
 
-    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
+    def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
+        sigma = noise.sigma_x
         # The softmax's sharpest peak is about σ/√λ wide, and nodes that far apart sum it like the lattice.
         spacing = 1.3 * sigma / math.sqrt(max(steepest, 25))
         return _StepSurface(sigma, _thinned_targets(spacing / TARGET_STEP))

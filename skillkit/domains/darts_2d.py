@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ..errors import reject
 from ..kernels.dartboard import MISS, NUMBERS, outcomes_at
+from ..kernels.noise import Noise
 from ..kernels.products import multiply
-from ..kernels.targets import Targets
+from ..kernels.targets import Lattice, Targets
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
 from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
@@ -41,8 +42,8 @@ class Darts2D(DartboardDomain, OneShotDomain):
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes == ONE_OFF) < 0.5))
 
-    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
-        return _ScoreSurface(self.targets, self.probabilities(sigma))
+    def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
+        return _ScoreSurface(self.targets, self.lattice, self.probabilities(noise))
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         return random.permuted(self.recurring_states.repeat(count, axis=0), axis=1)
@@ -55,8 +56,8 @@ class Darts2D(DartboardDomain, OneShotDomain):
 class _ScoreSurface(Surface):
     """Expected scores are linear in the board's numbers, so one surface per number gives any board."""
 
-    def __init__(self, targets: Targets, probabilities: NDArray[np.float32]) -> None:
-        self.targets = targets
+    def __init__(self, targets: Targets, lattice: Lattice, probabilities: NDArray[np.float32]) -> None:
+        self.targets, self.lattice = targets, lattice
         pays = (np.arange(NUMBERS)[:, None] == NUMBER_INDEX) * MULTIPLIER
         self._per_number = multiply(pays[:, :MISS].astype(np.float32), probabilities)
 

@@ -21,7 +21,7 @@ class _Axe(BayesianEstimator):
     def __init__(self, model: Model, groups: int, trace: bool, beta: float = 1.0) -> None:
         super().__init__(model, groups, trace)
         self._log_sigma = np.zeros((groups, len(model.hypotheses.sigmas)))
-        self._log_stray = math.log((1 - beta) / beta / model.domain.area) if beta < 1 else -math.inf
+        self._log_stray = math.log((1 - beta) / beta / model.domain.region.area) if beta < 1 else -math.inf
 
     @abstractmethod
     def _log_likelihoods(self, positions: NDArray[np.float64], best_aims: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -16,6 +16,7 @@ from ..domains.base import Domain
 from ..errors import InputError, check_range
 from ..files import atomic_write, check_destination
 from ..hypotheses import MAX_LAMBDA
+from ..kernels.noise import Noise
 from ..model import Model
 from ..progress import progress_bar
 from ..rationality import Rationality
@@ -79,7 +80,7 @@ def simulate(
         raise InputError("--player must be printable and start with a letter or digit")
 
     state_seeds, player_seeds = np.random.SeedSequence(seed).spawn(2)
-    thrower = Player(task, task.surface(sigma), sigma, choose, agent_lambda, player_seeds)
+    thrower = Player(task, task.surface(Noise.round(sigma)), sigma, choose, agent_lambda, player_seeds)
     tables = _tables(task, thrower, player or agent.lower(), n, np.random.default_rng(state_seeds), progress)
     if out is None:
         return pa.concat_tables(tables)

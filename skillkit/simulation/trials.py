@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..domains.base import Surface
 from ..engine import Engine
 from ..estimators import Method
+from ..kernels.noise import Noise
 from ..model import Model
 from ..progress import Advance
 from ..rationality import Rationality, simulated_shares
@@ -74,7 +75,7 @@ class Trials:
         """All agents share the player's σ and, outside games, their states (section 8.3)."""
         domain = self.model.domain
         sigma = np.random.default_rng(self._seeds(player, "sigma")).uniform(*domain.simulated_sigmas)
-        surface = domain.surface(sigma)
+        surface = domain.surface(Noise.round(sigma))
         trials = []
         for name, agent in self.design.agents.items():
             seeds = self._seeds(player, name)

@@ -8,6 +8,7 @@ from support import BOARD
 from skillkit.benchmarks import baselines, suite
 from skillkit.domains import Darts1D, Darts2D, Darts201
 from skillkit.domains.board import outcome_probabilities
+from skillkit.kernels.noise import Noise
 
 
 def test_jeeds_baselines_compute_the_likelihood():
@@ -22,7 +23,7 @@ def test_jeeds_baselines_compute_the_likelihood():
         baselines.darts_1d(line.hypotheses)(edges[0], position)[2, gentle], exact[gentle], atol=0.01
     )
     sigma = board.hypotheses.sigmas[8]
-    values = board.surface(sigma).values(numbers)[0, : len(BOARD)]
+    values = board.surface(Noise.round(sigma)).values(numbers)[0, : len(BOARD)]
     exact = naive.log_likelihood(BOARD, values, sigma, board.hypotheses.lambdas, position)
     got = baselines.darts_2d(board.hypotheses, board.rings)(numbers[0], position)
     np.testing.assert_allclose(got[8, gentle], exact[gentle], atol=0.05)
@@ -30,8 +31,8 @@ def test_jeeds_baselines_compute_the_likelihood():
 
 def test_value_iteration_baseline_converges_to_our_values():
     domain = Darts201()
-    darts = baselines.value_iteration(outcome_probabilities(domain.rings, 10), domain.successors)
-    np.testing.assert_allclose(darts, domain.surface(10).darts_to_finish, rtol=1e-5)
+    darts = baselines.value_iteration(outcome_probabilities(domain.rings, Noise.round(10)), domain.successors)
+    np.testing.assert_allclose(darts, domain.surface(Noise.round(10)).darts_to_finish, rtol=1e-5)
 
 
 def test_update_baselines():

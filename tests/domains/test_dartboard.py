@@ -9,6 +9,7 @@ from skillkit import InputError
 from skillkit.domains import Darts2D, Darts201, Darts501
 from skillkit.domains.board import MULTIPLIER, NUMBER_INDEX, RING_PRESETS, outcome_probabilities, read_rings
 from skillkit.kernels.dartboard import outcomes_at
+from skillkit.kernels.noise import Noise
 from skillkit.kernels.value_iteration import expected_throws
 
 presets = st.sampled_from(list(RING_PRESETS.values()))
@@ -31,7 +32,7 @@ def test_outcomes(random, rings):
 
 @given(generators, st.floats(0, 2.5).map(lambda power: 10**power), presets)
 def test_probabilities_are_integrals_over_the_true_regions(random, sigma, rings):
-    probabilities = outcome_probabilities(rings, sigma)
+    probabilities = outcome_probabilities(rings, Noise.round(sigma))
     for target in random.integers(0, len(BOARD), 5):
         exact = naive.outcome_probabilities(BOARD[target], sigma, rings)
         np.testing.assert_allclose(probabilities[:, target], exact, atol=2e-5 / sigma, rtol=2e-5)
@@ -42,7 +43,7 @@ def test_expected_scores_and_rewards_on_a_shuffled_board(random):
     domain = Darts2D()
     boards, target = domain.draw_states(random, 1), random.integers(len(BOARD))
     pays = np.r_[boards[0], 2 * boards[0], 3 * boards[0, :20]]
-    value = domain.surface(20).values(boards)[0, target]
+    value = domain.surface(Noise.round(20)).values(boards)[0, target]
     assert value == pytest.approx(pays @ naive.outcome_probabilities(BOARD[target], 20), rel=1e-5)
     position = random.normal(size=(1, 2)) * 90
     assert domain.rewards(boards, position)[0] == naive.score(*position[0], boards[0])
@@ -75,7 +76,7 @@ def test_one_sweep_equals_value_iteration_run_to_convergence(random, states, out
     ],
 )
 def test_darts_to_finish_match_an_independent_solver(sigma, darts):
-    np.testing.assert_allclose(Darts501().surface(sigma).darts_to_finish[[40, 201, 501]], darts, rtol=5e-4)
+    np.testing.assert_allclose(Darts501().surface(Noise.round(sigma)).darts_to_finish[[40, 201, 501]], darts, rtol=5e-4)
 
 
 def test_autodarts_rings_give_every_recorded_score(real_data):

@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 from support import generators
 
 from skillkit.domains import Darts1D
+from skillkit.kernels.noise import Noise
 
 sigmas = st.floats(-1, 1.3).map(lambda power: 10**power)
 
 
 @given(generators, sigmas)
 def test_values(random, sigma):
-    surface, states = Darts1D().surface(sigma), Darts1D().draw_states(random, 3)
+    surface, states = Darts1D().surface(Noise.round(sigma)), Darts1D().draw_states(random, 3)
     exact = [naive.step_values(edges, sigma) for edges in states]
     np.testing.assert_allclose(surface.values(states)[:, :2001] + 2, exact, atol=5e-6)
 
@@ -19,7 +20,7 @@ def test_values(random, sigma):
 @settings(max_examples=60)
 @given(generators, sigmas)
 def test_best_aim_is_found_on_the_whole_lattice(random, sigma):
-    surface, states = Darts1D().surface(sigma, 100), Darts1D().draw_states(random, 10)
+    surface, states = Darts1D().surface(Noise.round(sigma), 100), Darts1D().draw_states(random, 10)
     aims, rewards = surface.best(states, surface.values(states))
     for edges, aim, reward in zip(states, aims[:, 0], rewards, strict=True):
         exact = naive.step_values(edges, sigma)
@@ -27,7 +28,7 @@ def test_best_aim_is_found_on_the_whole_lattice(random, sigma):
 
 
 def test_best_aim_is_the_centre_of_a_plateau():
-    surface, states = Darts1D().surface(0.25, 100), np.array([[-9, -5.5, 1, 6]], np.float32)
+    surface, states = Darts1D().surface(Noise.round(0.25), 100), np.array([[-9, -5.5, 1, 6]], np.float32)
     assert surface.best(states, surface.values(states))[0][0, 0] == 3.5
 
 

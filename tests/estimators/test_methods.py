@@ -8,6 +8,7 @@ from support import ALL_METHODS, BOARD, SMALL, agree, column
 
 import skillkit
 from skillkit.domains import Darts1D, Darts201, make_domain
+from skillkit.kernels.noise import Noise
 
 
 @pytest.mark.parametrize("domain", ["darts-1d", "darts-2d", "darts-201"])
@@ -91,7 +92,7 @@ def test_rationality_is_the_softmax_players_share_of_the_possible_gain():
     domain = Darts201()
     throws = skillkit.simulate("darts-201", "flip", 30, 5)
     (record,) = skillkit.estimate(throws, "darts-201", "jeeds", sigmas=[30], lambdas=[4]).records()
-    values = domain.surface(30).values(domain.recurring_states)[:, : len(BOARD)].astype(float)
+    values = domain.surface(Noise.round(30)).values(domain.recurring_states)[:, : len(BOARD)].astype(float)
     assert record["rationality"] == pytest.approx(np.mean([naive.rationality(row, 4) for row in values]), abs=1e-3)
 
 
@@ -101,7 +102,7 @@ def test_observed_reward_counts_whole_games_and_the_open_one():
     darts = [(201, treble_20), (141, miss), *whole, (40, double_20), *[(201, miss)] * 10]
     frame = {"remaining": [left for left, _ in darts], "x": [x for _, (x, _) in darts], "y": [y for _, (_, y) in darts]}
     domain = make_domain("darts-201")
-    lengths = [domain.surface(sigma).darts_to_finish[201] for sigma in domain.hypotheses.sigmas]
+    lengths = [domain.surface(Noise.round(sigma)).darts_to_finish[201] for sigma in domain.hypotheses.sigmas]
     records = skillkit.estimate(frame, "darts-201", ["or", "or-mid-game"]).records()
     np.testing.assert_allclose(column(records, "sigma"), np.interp([20, 15], lengths, domain.hypotheses.sigmas))
 

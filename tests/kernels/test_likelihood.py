@@ -9,6 +9,7 @@ from skillkit.domains import Darts1D, Darts2D, Darts201
 from skillkit.domains.board import LATTICE, TARGETS
 from skillkit.kernels.ladder import make_ladder
 from skillkit.kernels.likelihood import one_off_log_likelihoods
+from skillkit.kernels.noise import Noise
 from skillkit.kernels.recurring import recurring_log_likelihoods
 
 TOLERANCE = {"atol": 4e-4, "rtol": 2e-6}
@@ -39,7 +40,7 @@ def recurring(sigma, lambdas, values, throws):
 @given(generators, board_sigmas, lambda_grids)
 def test_dartboard_likelihoods(likelihoods, domain, random, sigma, lambdas):
     states = domain.draw_states(random, 1) if domain.name == "darts-2d" else random.choice(domain.recurring_states, 1)
-    values, throws = domain.surface(sigma).values(states), scattered(random, 6, 170)
+    values, throws = domain.surface(Noise.round(sigma)).values(states), scattered(random, 6, 170)
     relative, offset = likelihoods(sigma, lambdas, values, throws)
     exact = [naive.log_likelihood(BOARD, values[0, : len(BOARD)], sigma, lambdas, throw) for throw in throws]
     np.testing.assert_allclose(relative + offset[:, None], exact, **TOLERANCE)
@@ -49,7 +50,7 @@ def test_dartboard_likelihoods(likelihoods, domain, random, sigma, lambdas):
 @given(generators, st.floats(-1.3, 1.5).map(lambda power: 10**power), lambda_grids)
 def test_thinned_line_gives_the_whole_lattices_likelihood(random, sigma, lambdas):
     domain = Darts1D()
-    surface, states = domain.surface(sigma, lambdas[-1]), domain.draw_states(random, 6)
+    surface, states = domain.surface(Noise.round(sigma), lambdas[-1]), domain.draw_states(random, 6)
     throws = scattered(random, 6, [10, 0])
     relative, offset = one_off_log_likelihoods(
         surface.targets, sigma, make_ladder(lambdas), surface.values(states), throws
@@ -64,7 +65,7 @@ def test_thinned_line_gives_the_whole_lattices_likelihood(random, sigma, lambdas
 @given(generators, board_sigmas)
 def test_a_throws_likelihood_does_not_depend_on_its_company(random, sigma):
     domain = Darts201()
-    values = domain.surface(sigma).values(random.choice(domain.recurring_states, 3))
+    values = domain.surface(Noise.round(sigma)).values(random.choice(domain.recurring_states, 3))
     throws, starts = scattered(random, 12, 170), np.array([0, 5, 6, 12])
     together = recurring_log_likelihoods(TARGETS, LATTICE, sigma, domain.hypotheses.ladder, values, starts, throws)
     for throw in range(12):
@@ -79,7 +80,7 @@ def test_a_throws_likelihood_does_not_depend_on_its_company(random, sigma):
 @pytest.mark.parametrize("sigma", [2.5, 150.5])
 def test_the_wildest_throw_still_speaks_about_lambda(likelihoods, distance, sigma):
     domain = Darts2D()
-    lambdas, values = domain.hypotheses.lambdas, domain.surface(sigma).values(domain.recurring_states)
+    lambdas, values = domain.hypotheses.lambdas, domain.surface(Noise.round(sigma)).values(domain.recurring_states)
     relative, offset = likelihoods(sigma, lambdas, values, np.array([[distance, 0]]))
     assert offset[0] == pytest.approx(-((distance - 170) ** 2) / (2 * sigma**2), rel=1e-6)
     # Only the nearest target, at (170, 0), can have been the aim.
@@ -90,5 +91,5 @@ def test_the_wildest_throw_still_speaks_about_lambda(likelihoods, distance, sigm
 
 def test_kernels_leave_denormals_alone():
     domain = Darts2D()
-    one_off(30.0, np.ones(1), domain.surface(30).values(domain.recurring_states), np.zeros((1, 2)))
+    one_off(30.0, np.ones(1), domain.surface(Noise.round(30)).values(domain.recurring_states), np.zeros((1, 2)))
     assert np.float32(1e-30) * np.float32(1e-10) > 0

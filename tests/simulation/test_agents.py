@@ -9,6 +9,7 @@ from support import BOARD, SMALL, generators
 import skillkit
 from skillkit.domains import Darts2D
 from skillkit.domains.board import TARGETS
+from skillkit.kernels.noise import Noise
 from skillkit.kernels.play import choose_targets
 from skillkit.kernels.targets import make_targets, pad_targets
 from skillkit.simulation.agents import AGENTS, deceptive, policy_rationality
@@ -31,7 +32,7 @@ def test_choices_and_rationality_follow_the_agents_distribution(agent, agent_lam
 
 @given(generators, st.floats(0, 1))
 def test_the_deceptive_agent_takes_the_farthest_good_target(random, agent_lambda):
-    values = Darts2D().surface(25).values(Darts2D().draw_states(random, 1))
+    values = Darts2D().surface(Noise.round(25)).values(Darts2D().draw_states(random, 1))
     row = values[0, : len(BOARD)].astype(float)
     distances = np.hypot(*(BOARD - BOARD[row.argmax()]).T)
     level = row.mean() + agent_lambda * (row.max() - row.mean())

@@ -7,6 +7,7 @@ from support import column, run
 
 import skillkit
 from skillkit.benchmarks.paper import meeds, tables, variants
+from skillkit.kernels.noise import Noise
 from skillkit.simulation.trials import Trials
 
 QUICK = {"domain": ["darts-1d", "darts-201"], "players": 5, "observations": 40, "seed": 3}
@@ -107,7 +108,10 @@ def test_bad_settings_are_named(options, message):
 
 
 def test_counted_probabilities_scatter_around_the_true_ones():
-    counted, exact = variants.Counted201().probabilities(30.0), variants.Square2D().probabilities(30.0)
+    counted, exact = (
+        variants.Counted201().probabilities(Noise.round(30.0)),
+        variants.Square2D().probabilities(Noise.round(30.0)),
+    )
     assert 0 < np.abs(counted - exact).max() < 0.01
 
 

@@ -1,0 +1,59 @@
+"""A separable blur of many small grids onto a lattice of targets."""
+
+import numpy as np
+
+from .jit import Index1, Single1, Single2, Single3, kernel
+from .lanes import aligned, flush_denormals, padded, restore_denormals
+from .products import multiply_into
+from .targets import Lattice, pad_targets
+
+
+class GridBlur:
+    """Σ over terms of down[term] @ grid @ across[term].T, read at the lattice's targets.
+
+    `down` is [term, lattice row, grid row] and `across` is [term, lattice column, grid column].
+    """
+
+    def __init__(self, lattice: Lattice, down: Single3, across: Single3) -> None:
+        width = padded(lattice.columns)
+        self._down = np.ascontiguousarray(down, np.float32)
+        self._across = aligned(len(across), across.shape[2], width)
+        self._across[..., : lattice.columns], self._across[..., lattice.columns :] = across.swapaxes(1, 2), 0
+        row, column = np.divmod(pad_targets(lattice.cell), lattice.columns)
+        self._cells = row * width + column
+
+    def __call__(self, grids: Single3, floors: Single1) -> Single2:
+        """[grid, target], with each grid's floor added."""
+        _, rows, depth = self._down.shape
+        _, columns, width = self._across.shape
+        if grids.shape != (len(floors), depth, columns):
+            raise ValueError(f"grids of shape {grids.shape} do not fit this blur")
+        out = aligned(len(grids), len(self._cells))
+        _blur(grids, floors, self._down, self._across, self._cells, aligned(depth * width), aligned(rows * width), out)
+        return out
+
+
+@kernel
+def _blur(
+    grids: Single3,
+    floors: Single1,
+    down: Single3,
+    across: Single3,
+    cells: Index1,
+    half: Single1,
+    whole: Single1,
+    out: Single2,
+) -> None:
+    mode = flush_denormals()
+    terms, rows, depth = down.shape
+    _, columns, width = across.shape
+    for grid in range(len(grids)):
+        values = out[grid]
+        for target in range(len(values)):
+            values[target] = floors[grid]
+        for term in range(terms):
+            multiply_into(grids[grid].reshape(-1), across[term].reshape(-1), half, depth, columns, width)
+            multiply_into(down[term].reshape(-1), half, whole, rows, depth, width)
+            for target in range(len(values)):
+                values[target] += whole[np.uint64(cells[target])]
+    restore_denormals(mode)

@@ -1,0 +1,37 @@
+"""Execution noise: a Gaussian, round or elliptical."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import Double2
+
+
+class Noise(NamedTuple):
+    sigma_x: float
+    sigma_y: float
+    rho: float = 0.0
+
+    @staticmethod
+    def round(sigma: float) -> "Noise":
+        return Noise(float(sigma), float(sigma))
+
+    @property
+    def sigma(self) -> float:
+        """The root of the mean of the two variances."""
+        return math.sqrt((self.sigma_x**2 + self.sigma_y**2) / 2)
+
+    @property
+    def covariance(self) -> Double2:
+        shared = self.rho * self.sigma_x * self.sigma_y
+        return np.array([[self.sigma_x**2, shared], [shared, self.sigma_y**2]])
+
+    @property
+    def narrowest(self) -> float:
+        """The standard deviation along the minor axis."""
+        return math.sqrt(np.linalg.eigvalsh(self.covariance)[0])
+
+    def misses(self, normals: Double2) -> Double2:
+        """[throw, x or y] misses from standard normal draws of that shape."""
+        return normals @ np.linalg.cholesky(self.covariance).T
