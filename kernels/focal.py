@@ -9,13 +9,18 @@ from .jit import Double1, Double2, Double3, Single1, kernel
 from .lanes import LANES, aligned, flush_denormals, load, padded, restore_denormals, splat, store
 
 
-def focal_log_likelihoods(throws: Double2, focal: Double3, sigmas: Double1, dimensions: int) -> Double2:
-    """log of the mean over targets of φ(throw - target; σ), as [throw, σ]; `focal` is [target, throw, x or y]."""
+def focal_log_likelihoods(
+    throws: Double2, focal: Double3, sigmas: Double1, dimensions: int, gap: float = 0.0
+) -> Double2:
+    """log of the mean over targets of φ(throw - target; σ), as [throw, σ].
+
+    `focal` is [target, throw, x or y]. A target counts if it is at least `gap` from all that counted before it.
+    """
     curvatures = -0.5 / sigmas**2
-    log_scales = -dimensions * np.log(sigmas * math.sqrt(2 * math.pi)) - math.log(len(focal))
+    log_scales = -dimensions * np.log(sigmas * math.sqrt(2 * math.pi))
     rates = np.resize(curvatures * LOG2_E, padded(len(sigmas))).astype(np.float32)
     out = np.empty((len(throws), len(sigmas)))
-    _focal(throws, focal, curvatures, log_scales, rates, np.empty(len(focal)), aligned(len(rates)), out)
+    _focal(throws, focal, gap, curvatures, log_scales, rates, np.empty((3, len(focal))), aligned(len(rates)), out)
     return out
 
 
@@ -23,25 +28,32 @@ def focal_log_likelihoods(throws: Double2, focal: Double3, sigmas: Double1, dime
 def _focal(
     throws: Double2,
     focal: Double3,
+    gap: float,
     curvatures: Double1,
     log_scales: Double1,
     rates: Single1,
-    squares: Double1,
+    kept: Double2,
     sums: Single1,
     out: Double2,
 ) -> None:
     mode = flush_denormals()
+    xs, ys, squares = kept[0], kept[1], kept[2]
     for throw in range(len(throws)):
-        nearest = np.inf
+        nearest, count = np.inf, 0
         for target in range(len(focal)):
-            dx, dy = throws[throw, 0] - focal[target, throw, 0], throws[throw, 1] - focal[target, throw, 1]
-            squares[target] = dx * dx + dy * dy
-            nearest = min(nearest, squares[target])
+            x, y = focal[target, throw, 0], focal[target, throw, 1]
+            apart = True
+            for other in range(count if gap else 0):
+                apart &= (x - xs[other]) ** 2 + (y - ys[other]) ** 2 >= gap * gap
+            if apart:
+                xs[count], ys[count], squares[count] = x, y, (throws[throw, 0] - x) ** 2 + (throws[throw, 1] - y) ** 2
+                nearest = min(nearest, squares[count])
+                count += 1
         for first in range(0, len(rates), LANES):
             total = splat(0.0)
-            for square in squares:
+            for square in squares[:count]:
                 total += exp2(load(rates, first) * (square - nearest))
-            store(sums, first, log2(total) * LN_2)
+            store(sums, first, log2(total * (1 / count)) * LN_2)
         for sigma in range(len(curvatures)):
             out[throw, sigma] = curvatures[sigma] * nearest + log_scales[sigma] + sums[sigma]
     restore_denormals(mode)

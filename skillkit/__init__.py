@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Experiment", "InputError", "Result", "estimate", "experiment", "load", "plot", "simulate"]
+__all__ = ["Experiment", "InputError", "Result", "estimate", "experiment", "fit_utility", "load", "plot", "simulate"]
 
 if TYPE_CHECKING:
+    from .baseball.fitting import fit_utility
     from .errors import InputError
     from .estimation import estimate
     from .results.experiment import Experiment
@@ -22,6 +23,7 @@ _MODULES = {
     "Result": ".results.result",
     "estimate": ".estimation",
     "experiment": ".simulation.experiment",
+    "fit_utility": ".baseball.fitting",
     "load": ".results.loading",
     "plot": ".results.figures",
     "simulate": ".simulation.simulate",

@@ -29,11 +29,12 @@ class Outcome(NamedTuple):
 
     estimates: Estimates
     posteriors: dict[str, Weights]
+    without_estimate: str = ""  # why a group may have none
 
 
-def groups_at_once(hypotheses: Hypotheses) -> int:
+def groups_at_once(hypotheses: Hypotheses, table_cost: int) -> int:
     """How many groups' beliefs to hold in memory."""
-    return min(_BELIEF_BYTES // (8 * len(hypotheses.sigmas) * len(hypotheses.lambdas)), 4096)
+    return min(table_cost * _BELIEF_BYTES // (8 * len(hypotheses.sigmas) * len(hypotheses.lambdas)), 4096 * table_cost)
 
 
 class Engine:
@@ -58,7 +59,8 @@ class Engine:
     def chunk_rows(self) -> int:
         """The most throws to pass to `update`."""
         traced = 100 * len(self.estimators) * self._trace
-        return _EVIDENCE_BYTES // (bytes_per_throw(self._model.hypotheses, self._need) + traced + 1)
+        budget = _EVIDENCE_BYTES * self._model.domain.table_cost
+        return budget // (bytes_per_throw(self._model.hypotheses, self._need) + traced + 1)
 
     def update(self, throws: Throws, advance: Advance) -> dict[str, Estimates]:
         """Take the next throws, sorted by group. When tracing, return each method's estimates after each."""
@@ -80,7 +82,7 @@ class Engine:
         for name, estimator in self.estimators.items():
             posteriors = estimator.posteriors()
             estimates = self._complete(estimator.estimates(posteriors), self._counts, np.arange(len(self._counts)))
-            outcomes[name] = Outcome(estimates, posteriors)
+            outcomes[name] = Outcome(estimates, posteriors, estimator.without_estimate)
         return outcomes
 
     def _update(self, evidence: Evidence) -> list[dict[str, Estimates]]:

@@ -1,53 +1,62 @@
 """`skillkit.estimate`: from input to result."""
 
-import codecs
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import Any
 
 from .defaults import DEFAULT_BETA, DEFAULT_METHOD
-from .domains import make_domain
-from .engine import Engine, groups_at_once
+from .domains import Baseball, make_domain
+from .domains.base import Domain
 from .errors import InputError
-from .estimators import Method, find_method
-from .files import check_destination
+from .estimators import IN_ORDER, find_method
 from .hypotheses import GridSpec
+from .job import Job, key_columns, solve, tell, write_result
 from .model import Model
 from .progress import progress_bar
-from .rationality import Rationality
-from .reading.observations import Observations
-from .reading.source import fold
-from .results.layout import new_layout
-from .results.result import FIELDS, Result
+from .reading.inputs import Inputs, Opener
+from .reading.observations import observe
+from .reading.pitcher_names import read_names
+from .reading.pitches import LEFT_OUT
+from .reading.rows import Layout
+from .reading.selection import Selection
+from .results.result import Result
 from .results.stored import store
-from .results.writer import ResultWriter
-from .wording import chosen, listed, some
+from .wording import chosen, listed
 from .workers import Workers
 
-_log = logging.getLogger("skillkit")
+Names = str | Sequence[str]
+File = str | os.PathLike[str]
 
 
 def estimate(
     data: Any,
     domain: str | None = None,
-    method: str | Sequence[str] = DEFAULT_METHOD,
-    by: str | Sequence[str] | None = None,
+    method: Names = DEFAULT_METHOD,
+    by: Names | None = None,
     *,
     columns: Mapping[str, str] | None = None,
     units: str | None = None,
     encoding: str | None = None,
     match_case: bool = False,
+    date_order: str | None = None,
+    last: int | None = None,
+    min_count: int = 1,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    pitch_types: Names = (),
+    include: Names = (),
+    names: File | Mapping[object, str] | None = None,
+    utility: File | None = None,
     rings: str | Sequence[float] | None = None,
     sigmas: GridSpec | None = None,
     lambdas: GridSpec | None = None,
     beta: float = DEFAULT_BETA,
     trace: bool = False,
-    out: str | os.PathLike[str] | None = None,
+    out: File | None = None,
     force: bool = False,
     threads: int | None = None,
     progress: bool = True,
@@ -60,11 +69,19 @@ def estimate(
         data: A CSV file's path, a data frame, or a list of either.
         domain: Such as "darts-501". Needed unless the columns fit only one.
         method: One or more of tn, or, or-mid-game, axe, axe-rational, meeds and jeeds.
-        by: The columns that tell groups apart; "player" by default.
+        by: The columns that tell records apart: "player" by default, and "pitcher,pitch_type" in baseball.
         columns: Unusual column names, such as {"x": "Horizontal"}.
         units: The unit of the input's coordinates. Results are in the domain's own.
         encoding: The files' text encoding, if it should not be detected.
         match_case: Keep apart names that differ only in letter case.
+        date_order: "mdy" or "dmy", for files whose dates read both ways.
+        last: Use only each record's last so many throws.
+        min_count: Leave out records with fewer throws.
+        since, until: The first and last day whose pitches to use.
+        pitch_types: Use only these, such as "FF,SI".
+        include: Pitches to keep that are otherwise left out: "pitchouts", "intentional" or "spring".
+        names: Pitchers' names by id, as a mapping or a CSV file.
+        utility: A model from `fit_utility`, or a file of surfaces, in place of the 2024 model.
         rings: "standard", "autodarts", or a dartboard's six ring radii in mm.
         sigmas: The σ hypotheses, as numbers or "FIRST:LAST:COUNT", evenly spaced.
         lambdas: The λ hypotheses likewise, evenly spaced on a log scale.
@@ -79,88 +96,81 @@ def estimate(
         InputError: The input or a setting cannot be used. Notes on skipped rows and the like go to the
             "skillkit" logger and to `Result.notes`.
     """
-    methods = {name: find_method(name, beta) for name in chosen("--method", method)}
-    _check_encoding(encoding)
-    destination = None if out is None else Path(out).expanduser()
-    with Workers(threads) as workers, closing(Observations(data, columns or {}, encoding)) as observations:
+    destination, opener = None if out is None else Path(out).expanduser(), Opener(columns, encoding)
+    with Workers(threads) as workers, closing(Inputs(data, opener)) as inputs:
         if destination:
-            if destination.exists() and any(
-                path.exists() and destination.samefile(path) for path in observations.paths
-            ):
-                raise InputError(f"{destination}: is an input file; choose another --out")
-            check_destination(destination, force)
-        task = make_domain(domain or observations.only_fitting_domain(), rings)
-        model = Model(task, task.hypotheses.replace(sigmas, lambdas, task.sigma_limits), workers)
-        keys = _key_columns(task.default_by if by is None else by)
-        with progress_bar("Reading", "rows", None, progress) as advance:
-            observations.read(
-                task,
-                keys,
-                units=units,
-                with_aims="tn" in methods,
-                match_case=match_case,
-                shard_groups=groups_at_once(model.hypotheses),
-                workers=workers,
-                advance=advance,
-            )
-        for note in observations.notes:
-            _log.warning("%s", note)
-
-        settings = {"domain": task.name, **task.settings(), "methods": list(methods), "by": keys, "beta": beta}
-        settings |= {"units": units, "columns": dict(columns or {}), "match_case": match_case, "trace": trace}
-        attributes = {"domain": task.name, "unit": task.unit, "settings": settings}
-
-        def write(file: IO[bytes]) -> None:
-            with new_layout(
-                file, Result, attributes | {"inputs": observations.names, "skipped": observations.skipped}
-            ) as layout:
-                writer = ResultWriter(layout, task.unit, list(methods))
-                writer.start(keys, observations.keys, model.hypotheses, observations.size * trace)
-                writer.write_notes(observations.notes + _run(model, methods, observations, writer, trace, progress))
-
-        return Result(*store(write, destination, force))
+            inputs.check_destination(destination, force)
+        job = make_job(
+            make_domain(domain or opener.only_fitting_domain(inputs.first), rings, utility),
+            opener,
+            method,
+            by,
+            units=units,
+            match_case=match_case,
+            date_order=date_order,
+            last=last,
+            min_count=min_count,
+            since=since,
+            until=until,
+            pitch_types=pitch_types,
+            include=include,
+            names=names,
+            sigmas=sigmas,
+            lambdas=lambdas,
+            beta=beta,
+            trace=trace,
+        )
+        with closing(observe(inputs, job.layout, job.selection, job.grouping, workers, progress)) as observations:
+            tell(observations.notes)
+            model = Model(observations.domain, job.hypotheses, workers)
+            with progress_bar("Estimating", "throws", observations.size, progress) as advance:
+                outcomes = partial(solve, job, model, observations, advance=advance)
+                return Result(*store(partial(write_result, job, observations, outcomes), destination, force))
 
 
-def _run(
-    model: Model,
-    methods: Mapping[str, Method],
-    observations: Observations,
-    writer: ResultWriter,
-    trace: bool,
-    progress: bool,
-) -> list[str]:
-    """Estimate and write every shard. Returns notes on the groups that a method has no estimate for."""
-    rationality = Rationality(model)
-    unanswered: dict[str, list[str]] = {}
-    with progress_bar("Estimating", "throws", observations.size, progress) as advance:
-        for shard in observations.shards:
-            engine = Engine(model, rationality, methods, shard.recurring_share, trace)
-            for throws in observations.chunks(shard, engine.chunk_rows):
-                if traces := engine.update(throws, advance):
-                    writer.write_trace(shard.groups.start + throws.group, traces)
-            outcomes = engine.finish()
-            writer.write_groups(shard.groups, outcomes)
-            for name, outcome in outcomes.items():
-                for group in np.flatnonzero(np.isnan(outcome.estimates["sigma"])):
-                    reason = f"{name} has no estimate where {engine.estimators[name].without_estimate}"
-                    unanswered.setdefault(reason, []).append(" / ".join(observations.keys[shard.groups.start + group]))
-            del engine, outcomes, outcome  # before the next shard allocates its own
-    notes = [f"{reason}: {some(groups)}." for reason, groups in unanswered.items()]
-    for note in notes:
-        _log.warning("%s", note)
-    return notes
-
-
-def _key_columns(by: str | Sequence[str]) -> list[str]:
-    names = list({fold(name): "player" if fold(name) == "player" else name for name in listed(by)}.values())
-    for name in names:
-        if name in ("method", *FIELDS):
-            raise InputError(f"--by {name} clashes with a result field; use --column my_{name}={name} --by my_{name}")
-    return names
-
-
-def _check_encoding(encoding: str | None) -> None:
-    try:
-        codecs.decode(b"", encoding or "utf-8") + ""
-    except (LookupError, TypeError, ValueError):
-        raise InputError(f"--encoding: there is no text encoding {encoding!r}") from None
+def make_job(
+    domain: Domain,
+    opener: Opener,
+    method: Names = DEFAULT_METHOD,
+    by: Names | None = None,
+    *,
+    units: str | None = None,
+    match_case: bool = False,
+    date_order: str | None = None,
+    last: int | None = None,
+    min_count: int = 1,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    pitch_types: Names = (),
+    include: Names = (),
+    names: File | Mapping[object, str] | None = None,
+    sigmas: GridSpec | None = None,
+    lambdas: GridSpec | None = None,
+    beta: float = DEFAULT_BETA,
+    trace: bool = False,
+) -> Job:
+    """Check the settings that `estimate` describes."""
+    methods = {name: find_method(name, beta) for name in chosen("--method", method)}
+    shown, keys = key_columns(domain, by)
+    if trace and len(keys) > len(shown):
+        raise InputError(f"--trace follows each {keys[-1]} on its own; add that column to --by")
+    types, kept = tuple(listed(pitch_types)), tuple(listed(include, str.lower))
+    for_pitches = {"--since": since, "--until": until, "--pitch-type": types, "--include": kept, "--names": names}
+    for option, given in for_pitches.items():
+        if given and not isinstance(domain, Baseball):
+            raise InputError(f"{option} does not apply to {domain.name}")
+    if not set(kept) <= set(LEFT_OUT):
+        raise InputError(f"--include takes {', '.join(LEFT_OUT)}")
+    filters = {"last": last, "min_count": min_count, "since": since and str(since), "until": until and str(until)}
+    settings = {"beta": beta, "units": units, "columns": opener.renames, "match_case": match_case, "trace": trace}
+    return Job(
+        Layout(domain, keys, opener.renames, units, "tn" in methods, None, types, kept),
+        Selection(since, until, last, min_count, date_order, in_order=trace or bool(IN_ORDER & methods.keys())),
+        shown,
+        methods,
+        domain.hypotheses.replace(sigmas, lambdas, domain.sigma_limits),
+        match_case,
+        {} if names is None else read_names(names),
+        trace,
+        settings | filters | {"date_order": date_order, "pitch_types": types, "include": kept},
+    )

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 ONE_OFF = -1
+PERIOD, DAY, SEQUENCE, IDENTITY = range(4)  # the columns of `tags`
 
 
 class Throws(NamedTuple):
-    """One row per throw, in the order thrown."""
+    """One row per throw, in the order thrown. The last three fields have no columns where nothing needs them."""
 
     group: NDArray[np.int64]
-    position: NDArray[np.float64]  # [throw, x or y]; y is 0 on a line
+    position: NDArray[np.float64]  # [throw, x or y] from `origin`; y is 0 on a line
     code: NDArray[np.int64]  # the row of the domain's `recurring_states`, or ONE_OFF
     state: NDArray[np.float32]  # [throw, any width] for one-off states, padded with NaN
-    aim: NDArray[np.float64]  # like `position`, NaN where unknown; no columns if nothing needs it
+    aim: NDArray[np.float64]  # like `position`, NaN where unknown
+    origin: NDArray[np.float64]  # where the rewards are centred, in the input's coordinates
+    tags: NDArray[np.int64]  # [throw, tag]: when it was thrown, and what tells it from all others
 
     @property
     def size(self) -> int:
@@ -26,7 +29,12 @@ class Throws(NamedTuple):
     def row_bytes(self) -> int:
         return sum(column[:1].nbytes for column in self)
 
-    def take(self, rows: slice | NDArray[np.int64]) -> "Throws":
+    @property
+    def as_read(self) -> NDArray[np.float64]:
+        """Positions in the input's coordinates."""
+        return self.position + self.origin if self.origin.size else self.position
+
+    def take(self, rows: slice | NDArray[np.int64] | NDArray[np.bool_]) -> "Throws":
         return Throws._make(column[rows] for column in self)
 
     @staticmethod
@@ -44,6 +52,11 @@ def _stack(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
             for column in columns
         ]
     return np.concatenate(columns)
+
+
+def absent(rows: int, dtype: Any = np.float64) -> NDArray[Any]:
+    """A field without columns."""
+    return np.empty((rows, 0), dtype)
 
 
 def run_starts(values: NDArray[np.int64]) -> NDArray[np.int64]:

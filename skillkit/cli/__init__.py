@@ -13,11 +13,11 @@ import typer
 import skillkit
 
 from .bench import bench
-from .estimate import estimate, show
+from .estimate import estimate, fit_utility, show
 from .simulate import experiment, plot, simulate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (estimate, show, simulate, experiment, plot, bench):
+for command in (estimate, show, simulate, experiment, plot, fit_utility, bench):
     app.command()(command)
 
 

@@ -9,54 +9,63 @@ import typer
 import skillkit
 
 from ..defaults import DEFAULT_BETA, DEFAULT_METHOD
-from ..results.printing import Format
-from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, ThreadsOption, option
+from ..results.printing import Format, print_records
+from . import options
+from .options import ForceOption, FormatOption, ThreadsOption, option
 from .output import print_result
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV files, compressed or not.")]
 
 
 def estimate(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV files, compressed or not.")],
-    domain: Annotated[str | None, option("D", DOMAIN_HELP)] = None,
-    method: Annotated[
-        list[str] | None,
-        option(
-            "M", f"tn, or, or-mid-game, axe, axe-rational, meeds or jeeds; repeatable.  [default: {DEFAULT_METHOD}]"
-        ),
-    ] = None,
-    by: Annotated[str | None, option("COL,COL", "The columns that tell groups apart.  [default: player]")] = None,
+    files: Files,
+    domain: options.DomainOption = None,
+    method: options.MethodOption = None,
+    by: options.ByOption = None,
     out: Annotated[Path | None, option("RESULTS.h5", "Also save the whole result, posteriors included.")] = None,
     force: ForceOption = False,
     trace: Annotated[
         bool, typer.Option("--trace", help="Give the estimate after every throw: saved with --out, else printed.")
     ] = False,
-    column: Annotated[list[str] | None, option("NAME=YOURS", "Map an unusual column name; repeatable.")] = None,
-    units: Annotated[str | None, option("U", "The coordinates' unit: mm, cm, m, in, or board (radius 1).")] = None,
-    rings: RingsOption = None,
-    sigmas: Annotated[str | None, option("GRID", "Sigma hypotheses: FIRST:LAST:COUNT, or A,B,C.")] = None,
-    lambdas: Annotated[
-        str | None, option("GRID", "Lambda hypotheses: FIRST:LAST:COUNT (log-spaced), or A,B,C.")
-    ] = None,
-    beta: Annotated[float, typer.Option(metavar="B", help="AXE's share of throws at focal targets.")] = DEFAULT_BETA,
-    encoding: Annotated[str | None, option("NAME", "The files' text encoding.  [default: detected]")] = None,
-    match_case: Annotated[
-        bool, typer.Option("--match-case", help="Keep apart names that differ only in case.")
-    ] = False,
+    last: options.LastOption = None,
+    min_count: options.MinCountOption = 1,
+    since: options.SinceOption = None,
+    until: options.UntilOption = None,
+    pitch_type: options.PitchTypeOption = None,
+    include: options.IncludeOption = None,
+    names: options.NamesOption = None,
+    utility: options.UtilityOption = None,
+    rings: options.RingsOption = None,
+    column: options.ColumnOption = None,
+    units: options.UnitsOption = None,
+    encoding: options.EncodingOption = None,
+    date_order: options.DateOrderOption = None,
+    match_case: options.MatchCaseOption = False,
+    sigmas: options.SigmasOption = None,
+    lambdas: options.LambdasOption = None,
+    beta: options.BetaOption = DEFAULT_BETA,
     threads: ThreadsOption = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
-    """Estimate each player's skill from CSV files of throws."""
-    renames = [pair.partition("=") for pair in column or ()]
-    if not all(all(parts) for parts in renames):
-        raise skillkit.InputError("--column takes NAME=YOURS, such as x=Horizontal")
+    """Estimate each player's skill from CSV files of throws or pitches."""
     result = skillkit.estimate(
         files,
         domain,
         ",".join(method or [DEFAULT_METHOD]),
         by,
-        columns={name: theirs for name, _, theirs in renames},
+        columns=options.renames(column),
         units=units,
         encoding=encoding,
         match_case=match_case,
+        date_order=date_order,
+        last=last,
+        min_count=min_count,
+        since=since,
+        until=until,
+        pitch_types=",".join(pitch_type or ()),
+        include=",".join(include or ()),
+        names=names,
+        utility=utility,
         rings=rings,
         sigmas=sigmas,
         lambdas=lambdas,
@@ -67,6 +76,23 @@ def estimate(
         threads=threads,
     )
     print_result(result, style, trace and out is None)
+
+
+def fit_utility(
+    files: Files,
+    out: Annotated[Path, option("MODEL.h5", "Where to save the model, for estimate --utility.")],
+    force: ForceOption = False,
+    column: options.ColumnOption = None,
+    units: options.UnitsOption = None,
+    encoding: options.EncodingOption = None,
+    threads: ThreadsOption = None,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Fit baseball's run values to your own pitches."""
+    counts = skillkit.fit_utility(
+        files, out, columns=options.renames(column), units=units, encoding=encoding, force=force, threads=threads
+    )
+    print_records(counts, style, sys.stdout)
 
 
 def show(

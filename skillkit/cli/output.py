@@ -1,6 +1,9 @@
 """Printing a result. A table shows its main fields."""
 
+import math
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 import skillkit
 
@@ -11,6 +14,9 @@ _ERRORS = ("players", "sigma_mse", "sigma_mse_se", "rationality_mse", "rationali
 
 
 def print_result(result: "skillkit.Result | skillkit.Experiment", style: Format, trace: bool = False) -> None:
+    if isinstance(result, skillkit.Result) and result.domain == "baseball" and style is Format.TABLE and not trace:
+        print_records(_leaderboard(result), style, sys.stdout)
+        return
     if isinstance(result, skillkit.Result):
         headings = {field: field for field in (*result.by, *_ESTIMATES)}
         if result.unit:
@@ -18,3 +24,24 @@ def print_result(result: "skillkit.Result | skillkit.Experiment", style: Format,
     else:
         headings = {field: field for field in ("domain", "agent", "method", *["n"] * trace, *_ERRORS)}
     print_records(result.iter_records(trace), style, sys.stdout, headings)
+
+
+def _leaderboard(result: "skillkit.Result") -> Iterator[dict[str, Any]]:
+    """The most precise first, one method after another."""
+    records = sorted(result.records(), key=lambda row: (result.methods.index(row["method"]), row["sigma"] or math.inf))
+    for record in records:
+        row = {"pitch" if key == "pitch_type" else key: record[key] for key in result.by}
+        if record.get("name") and "pitcher" in row:
+            row["pitcher"] = record["name"]
+        low, high, rationality = record["sigma_low"], record["sigma_high"], record["rationality"]
+        yield (
+            row
+            | ({"method": record["method"]} if len(result.methods) > 1 else {})
+            | {
+                "pitches": record["n"],
+                "σ (ft)": record["sigma"],
+                "90% interval": None if low is None else f"{low:.3f} to {high:.3f}",
+                "typical miss (in)": record["miss_inches"],
+                "λ%": None if rationality is None else round(100 * rationality),
+            }
+        )

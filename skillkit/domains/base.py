@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -23,6 +23,9 @@ class Cells(Protocol):
     """A block of input rows, by column name. Empty cells and absent optional columns read as NaN."""
 
     def numbers(self, column: str) -> NDArray[np.float64]: ...
+
+    def convert(self, column: str, function: Callable[[str], Any], dtype: Any = object) -> NDArray[Any]:
+        """`function` of each cell's text, which is empty where the cell is."""
 
     def lists(self, column: str, longest: int) -> NDArray[np.float64]:
         """Cells of numbers separated by spaces, as [row, number], padded with NaN."""
@@ -70,6 +73,7 @@ class Domain(ABC):
     sigma_limits: tuple[float, float]
     region: Region  # that the targets fill
     focal_points: Positions = np.zeros((0, 2))  # with which AXE's focal set starts
+    focal_gap = 0.0  # a best target joins that set if it is at least this far from all before it
 
     # States that many throws share, which makes it worth tabulating them.
     recurring_states: States = np.zeros((0, 0), np.float32)
@@ -96,7 +100,7 @@ class Domain(ABC):
         """The columns from which `read_states` would give these simulated states."""
 
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
-        """Whether a sample of a file's throws plainly cannot be in `unit`."""
+        """Whether a sample of a file's throws, as read, plainly cannot be in `unit`."""
         return False
 
     @abstractmethod

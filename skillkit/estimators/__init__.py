@@ -24,6 +24,7 @@ METHODS: dict[str, Method] = {
     "meeds": Meeds,
     "jeeds": Jeeds,
 }
+IN_ORDER = {"meeds"}  # whose result depends on the order of pitches
 
 
 def find_method(name: str, beta: float) -> Method:

@@ -40,10 +40,13 @@ class _Axe(BayesianEstimator):
 
 
 class FocalAxe(_Axe):
-    """The player picks any hypothesis's best target, at random (equation 3)."""
+    """The player picks any hypothesis's best target, or one of the domain's focal points, at random (equation 3)."""
 
     def _log_likelihoods(self, positions: NDArray[np.float64], best_aims: NDArray[np.float64]) -> NDArray[np.float64]:
-        return focal_log_likelihoods(positions, best_aims, self.model.hypotheses.sigmas, len(self.model.domain.axes))
+        domain = self.model.domain
+        fixed = np.broadcast_to(domain.focal_points[:, None], (len(domain.focal_points), *positions.shape))
+        focal = np.concatenate([fixed, best_aims]) if len(fixed) else best_aims
+        return focal_log_likelihoods(positions, focal, self.model.hypotheses.sigmas, len(domain.axes), domain.focal_gap)
 
 
 class RationalAxe(_Axe):

@@ -1,6 +1,6 @@
 """Cells as numbers, however a spreadsheet spelled them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,20 @@ class Cells:
 
     def text(self, column: str) -> Any:
         return self.columns[column].cast(pa.string())
+
+    def words(self, column: str) -> tuple[list[str], NDArray[np.int64]]:
+        """The distinct cells as text, empty where missing, and the index of each row's."""
+        if column not in self.columns:
+            return [""], np.zeros(self.rows, np.int64)
+        encoded = self.text(column).dictionary_encode(null_encoding="encode")
+        text = pc.utf8_trim_whitespace(encoded.dictionary).fill_null("")
+        words = pc.if_else(pc.match_substring_regex(text, _MISSING), "", text)
+        return words.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
+
+    def convert(self, column: str, function: Callable[[str], Any], dtype: Any = object) -> NDArray[Any]:
+        """`function` of each cell's text, called once for each distinct one."""
+        words, index = self.words(column)
+        return np.array([function(word) for word in words], dtype)[index]
 
     def matches(self, column: str, pattern: str) -> NDArray[np.bool_]:
         return _matches(self.text(column), pattern)

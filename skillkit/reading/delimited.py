@@ -25,9 +25,10 @@ class DelimitedFile:
 
     place = "line"
 
-    def __init__(self, path: Path, known: Collection[str], encoding: str | None, notes: list[str]) -> None:
+    def __init__(self, path: Path, known: Collection[str], encoding: str | None) -> None:
         self.name = str(path)
-        self._blocks = text_blocks(path, encoding, notes)
+        self.notes: list[str] = []
+        self._blocks = text_blocks(path, encoding, self.notes)
         lines = next(self._blocks, "").split("\n", HEADER_LINES)
         candidates = [
             (number, delimiter, _split_line(line, delimiter))

@@ -22,6 +22,7 @@ class Frame:
 
     def __init__(self, frame: Any, name: str) -> None:
         self.name = name
+        self.notes: list[str] = []
         if any(getattr(getattr(frame, "index", None), "names", ())):  # pandas keeps named keys out of its columns
             frame = frame.reset_index([level for level in frame.index.names if level and level not in frame.columns])
         self._frame = frame

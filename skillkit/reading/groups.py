@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +13,10 @@ from ..wording import counted
 from .source import fold, tidy
 
 MAX_GROUPS = 1_000_000
+_WHOLE_FLOAT = re.compile(r"^(\d+)\.0+$")
 
 Key = tuple[str, ...]
+ID_MARK = "\x1f"  # between a name and an id, which counts only where namesakes need it
 
 
 class BlockKeys(NamedTuple):
@@ -26,8 +28,7 @@ class BlockKeys(NamedTuple):
 
 class Groups(NamedTuple):
     keys: list[Key]  # in natural order: "leg 2" before "leg 10"
-    of_spelling: NDArray[np.int64]
-    rows: NDArray[np.float64]  # per group
+    of_spelling: dict[Key, int]
     notes: list[str]
 
 
@@ -49,41 +50,68 @@ def block_keys(columns: Sequence[Any], rows: int) -> BlockKeys:
     return BlockKeys(keys, index)
 
 
-class Spellings:
-    """Numbers each key as written, and counts its rows. Once all are in, merges those that differ only in spelling."""
+class Numbering:
+    """Numbers the keys of one source as they are written, and counts their rows."""
 
-    def __init__(self, by: Sequence[str]) -> None:
-        self._by = by
+    def __init__(self, option: str) -> None:
+        self._option = option
         self._numbers: dict[Key, int] = {}
-        self._rows = np.zeros(MAX_GROUPS, np.int64)  # by number; pages that are never touched cost nothing
+        self._rows = np.zeros(0, np.int64)
+
+    @property
+    def keys(self) -> list[Key]:
+        return list(self._numbers)
+
+    @property
+    def rows(self) -> list[int]:
+        return self._rows[: len(self._numbers)].tolist()
 
     def number(self, block: BlockKeys) -> NDArray[np.int64]:
         numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in block.keys]
-        if len(self._numbers) > MAX_GROUPS:
-            raise InputError(f"--by {','.join(self._by)} makes more than {MAX_GROUPS:,} groups, which is the limit")
+        check_count(self._option, len(self._numbers))
+        if len(self._numbers) > len(self._rows):
+            self._rows = np.pad(self._rows, (0, len(self._numbers)))
         of_row = np.array(numbers, np.int64)[block.of_row]
         np.add.at(self._rows, of_row, 1)
         return of_row
 
-    def merge(self, match_case: bool) -> Groups:
-        """A group is shown in its commonest spelling."""
-        rows = self._rows[: len(self._numbers)]
-        notes: list[str] = []
-        names = []
-        for position, column in enumerate(self._by):
-            counts: Counter[str] = Counter()
-            for key, count in zip(self._numbers, rows.tolist(), strict=True):
-                counts[key[position]] += count
-            names.append(_shown_names(column, counts, match_case, notes))
-        shown = [tuple(name[word] for name, word in zip(names, key, strict=True)) for key in self._numbers]
-        keys = sorted(set(shown), key=_natural_order)
-        rank = {key: position for position, key in enumerate(keys)}
-        of_spelling = np.array([rank[key] for key in shown], np.int64)
-        return Groups(keys, of_spelling, np.bincount(of_spelling, rows).astype(np.float64), notes)
+
+def check_count(option: str, count: int) -> None:
+    if count > MAX_GROUPS:
+        raise InputError(f"{option} makes more than {MAX_GROUPS:,} groups, which is the limit")
+
+
+def merge_spellings(by: Sequence[str], rows: Mapping[Key, int], match_case: bool) -> Groups:
+    """Keys that differ only in spelling are one group, shown in its commonest spelling."""
+    notes: list[str] = []
+    names = []
+    for position, column in enumerate(by):
+        counts: Counter[str] = Counter()
+        for key, count in rows.items():
+            counts[key[position]] += count
+        names.append(_shown_names(column, counts, match_case, notes))
+    shown = [tuple(name[word] for name, word in zip(names, key, strict=True)) for key in rows]
+    keys = sorted(set(shown), key=natural_order)
+    rank = {key: position for position, key in enumerate(keys)}
+    return Groups(keys, {spelling: rank[key] for spelling, key in zip(rows, shown, strict=True)}, notes)
+
+
+def clean(word: str) -> str:
+    """A key without stray spaces, and an id without the decimals of a float."""
+    return _WHOLE_FLOAT.sub(r"\1", tidy(word))
+
+
+def _without_needless_ids(words: Collection[str]) -> dict[str, str]:
+    parts = {word: [clean(part) for part in word.partition(ID_MARK)[::2]] for word in words if ID_MARK in word}
+    ids = Counter(name for name, number in {(fold(name), number) for name, number in parts.values()} if number)
+    named = {
+        word: f"{name} ({id_})" if id_ and ids[fold(name)] > 1 else name or id_ for word, (name, id_) in parts.items()
+    }
+    return {word: named[word] if word in named else clean(word) for word in words}
 
 
 def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: list[str]) -> dict[str, str]:
-    cleaned = {word: re.sub(r"^(\d+)\.0$", r"\1", tidy(word)) for word in counts}  # ids saved as floats
+    cleaned = _without_needless_ids(counts)
     rows: Counter[str] = Counter()
     for word, name in cleaned.items():
         rows[name] += counts[word]
@@ -101,6 +129,6 @@ def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: lis
     return {word: shown[name] for word, name in cleaned.items()}
 
 
-def _natural_order(key: Key) -> str:
+def natural_order(key: Key) -> str:
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), "\0".join(key).casefold())
     return "\0".join((padded, *key))

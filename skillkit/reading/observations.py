@@ -1,199 +1,247 @@
-"""Reads all the input once, checks it, and hands it back a shard of groups at a time."""
+"""The throws of all sources as one table: merged, selected, and handed out a shard of groups at a time."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domains import DOMAINS, fitting_domains, required_columns
-from ..domains.base import Domain
 from ..errors import InputError
-from ..throws import ONE_OFF, Throws, run_starts
+from ..progress import progress_bar
+from ..throws import DAY, IDENTITY, ONE_OFF, PERIOD, SEQUENCE, Throws, run_starts
 from ..wording import counted, some
 from ..workers import Workers
-from .delimited import DelimitedFile
-from .frames import Frame, is_frame
-from .groups import Groups, Key, Spellings
-from .rows import Layout, RowReader, available_columns, missing_column
-from .source import Source, fold
-from .spool import Spool
-from .text import DECOMPRESSORS
+from .contents import Contents, read_source, skip_notes
+from .dates import read_dates
+from .groups import Key, check_count, merge_spellings
+from .identity import repeated_rows
+from .inputs import Inputs, lone_players
+from .periods import order_periods
+from .rows import LONE_PLAYER, Layout
+from .selection import UNDATED, Selection
+from .spool import CHUNK_BYTES, Spool, in_chunks
 
-_SAMPLE_ROWS = 4096  # per source, for the check on units
-_EXAMPLES = 6
+Parts = Callable[[int], Iterable[Throws]]  # a source's throws, by its number
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A record covers the groups that agree in the first `shown` key columns."""
+
+    shown: int
+    match_case: bool = False
+    shard_groups: int = 4096
+    shard_rows: int = 1 << 17  # unless one record has more
 
 
 class Shard(NamedTuple):
     number: int
     groups: slice
-    recurring_share: NDArray[np.float64]
+    records: slice
+
+
+def observe(
+    inputs: Inputs, layout: Layout, selection: Selection, grouping: Grouping, workers: Workers, progress: bool
+) -> "Observations":
+    """Read and check all the input, once."""
+    with closing(Spool()) as spool, progress_bar("Reading", "rows", None, progress) as advance, Workers(1) as alone:
+
+        def read(number: int, threads: Workers = alone) -> Contents:
+            def keep(throws: Throws) -> None:
+                spool.append(number, throws)
+                advance(throws.size)
+
+            with inputs.source(number) as source:
+                return read_source(source, layout, threads, keep)
+
+        numbers = range(len(inputs))
+        many = len(inputs) >= 2 * workers.threads  # then threads take whole sources, and otherwise blocks
+        sources = list(workers.stream(read, numbers)) if many else [read(number, workers) for number in numbers]
+        sources[0].notes[:0] = inputs.notes
+        return Observations(sources, spool.throws, layout, selection, grouping)
 
 
 class Observations:
-    """The throws of some files and frames. Groups are numbered from 0 within each shard."""
+    """Groups are numbered in the order of their keys, and from 0 within each shard."""
 
-    def __init__(self, inputs: Any, renames: Mapping[str, str], encoding: str | None) -> None:
-        self.notes: list[str] = []
-        self.skipped: Counter[str] = Counter()
-        self.keys: list[Key] = []
-        self.shards: list[Shard] = []
-        self.size = 0
-        self._inputs = self._distinct([inputs] if isinstance(inputs, str | os.PathLike) or is_frame(inputs) else inputs)
-        self._renames, self._encoding = {fold(name): theirs for name, theirs in renames.items()}, encoding
-        self._first = self._open(0)
+    def __init__(
+        self, sources: Sequence[Contents], parts: Parts, layout: Layout, selection: Selection, grouping: Grouping
+    ) -> None:
+        self._sources, self._parts, self._selection = sources, parts, selection
+        self.inputs = [Path(source.name).name for source in sources]  # folders say too much about a user's machine
+        self.names = dict(sorted(pair for source in sources for pair in source.names.items()))
+        self.notes = [note for source in sources for note in source.notes] + skip_notes(sources)
+        self.skipped = sum((Counter(source.skipped) for source in sources), Counter[str]())
+        self._require(sum(sum(source.rows) for source in sources), "no row has coordinates")
+
+        keys, self._groups = self._merge_keys(layout, grouping.match_case)
+        self.periods, self._periods, notes = order_periods(
+            layout.over or "", [(source.name, source.periods) for source in sources], selection.date_order
+        )
+        self.notes += notes
+        self._days = [self._read_days(source) for source in sources]
+        self._timed = any(source.dates for source in sources)
+        self._repeats = np.zeros(0, np.int64)
+        rows = self._count(len(keys))
+
+        record_of = (
+            np.cumsum(
+                [not at or key[: grouping.shown] != keys[at - 1][: grouping.shown] for at, key in enumerate(keys)]
+            )
+            - 1
+        )
         self._spool = Spool()
+        kept = self._deal(rows * self._enough(rows, record_of), record_of, grouping)
+        self._require(len(kept), "no row is left")
+        self.keys: list[Key] = [keys[group] for group in kept]
+        self._tally(layout, kept, record_of)
 
     def close(self) -> None:
-        self._first.close()
         self._spool.close()
-
-    @property
-    def paths(self) -> list[Path]:
-        return [item for item in self._inputs if isinstance(item, Path)]
-
-    @property
-    def names(self) -> list[str]:
-        """Without folders, which say more about a user's machine than a shared result should."""
-        return [item.name if isinstance(item, Path) else "data frame" for item in self._inputs]
-
-    def only_fitting_domain(self) -> str:
-        columns = available_columns(self._first, self._renames)
-        fitting = fitting_domains(columns)
-        if len(fitting) > 1:
-            raise InputError(f"{self._first.name}: its columns fit {', '.join(fitting)}; choose one with --domain")
-        if not fitting:
-            needs = "; ".join(f"{name}: {', '.join(required_columns(kind))}" for name, kind in DOMAINS.items())
-            raise missing_column(self._first, "y" if "x" in columns else "x", f"a domain needs ({needs})")
-        return fitting[0]
-
-    def read(
-        self,
-        domain: Domain,
-        by: Sequence[str],
-        *,
-        units: str | None,
-        with_aims: bool,
-        match_case: bool,
-        shard_groups: int,
-        workers: Workers,
-        advance: Callable[[int], object],
-    ) -> None:
-        layout = Layout(domain, tuple(by), self._renames, _scale(domain, units), with_aims)
-        spellings = Spellings(by)
-        with closing(Spool()) as as_read:
-            for index, player in enumerate(self._lone_players()):
-                with closing(self._open(index) if index else self._first) as source:
-                    for throws in self._throws(
-                        source, RowReader(source, layout, player), spellings, domain, units, workers
-                    ):
-                        as_read.append(0, throws)
-                        self.size += throws.size
-                        advance(throws.size)
-            if not self.size:
-                raise InputError(" ".join([f"{some(self.names)}: no row has coordinates.", *self.notes]))
-            groups = spellings.merge(match_case)
-            self.keys = groups.keys
-            self.notes += groups.notes
-            self._deal(as_read, groups, shard_groups)
 
     def chunks(self, shard: Shard, most_rows: int) -> Iterator[Throws]:
         """A shard's throws. Each chunk is sorted by group, and each group's throws stay in order."""
-        for chunk in self._spool.chunks(shard.number, most_rows):
+        for chunk in in_chunks(self._spool.throws(shard.number), most_rows, CHUNK_BYTES * self.domain.table_cost):
             yield chunk.take(np.argsort(chunk.group.astype(np.uint16), kind="stable"))
 
-    def _throws(
-        self,
-        source: Source,
-        reader: RowReader,
-        spellings: Spellings,
-        domain: Domain,
-        units: str | None,
-        workers: Workers,
-    ) -> Iterator[Throws]:
-        skipped: Counter[str] = Counter()
-        examples: dict[str, list[int]] = {}
-        sample, stride = None, 1
-        for throws, keys, skips in reader.read(workers):
-            for reason, places in skips.items():
-                skipped[reason] += len(places)
-                examples[reason] = [*examples.get(reason, []), *places[:_EXAMPLES]][:_EXAMPLES]
-            if throws.size:
-                sample = Throws.join([*([sample] if sample else []), throws.take(slice(None, None, stride))])
-                while sample.size > _SAMPLE_ROWS:
-                    sample, stride = sample.take(slice(None, None, 2)), 2 * stride
-                yield throws._replace(group=spellings.number(keys))
-        for reason, count in (+skipped).items():
-            places_named = f"{source.place}{'s' * (count > 1)} {some(examples[reason])}"
-            self.notes.append(f"{Path(source.name).name}: skipped {counted(count, 'row')} {reason} ({places_named}).")
-        self.skipped += skipped
-        if sample and units is None and domain.in_another_unit(sample.position, sample.code):
-            median = np.median(np.hypot(*sample.position.T))
-            raise InputError(
-                f"{source.name}: the coordinates do not look like {domain.unit}: half lie within {median:.3g} of the "
-                f"centre. Name their unit with --units ({', '.join(domain.scales)})."
-            )
+    def throws(self, shard: Shard) -> Throws:
+        """All of a shard's throws, each group's in order."""
+        return Throws.join(list(self._spool.throws(shard.number)))
 
-    def _deal(self, as_read: Spool, merged: Groups, shard_groups: int) -> None:
-        """Give throws their final groups, and deal them into shards."""
-        rows, recurring = merged.rows, np.zeros(len(merged.keys))
-        for chunk in as_read.chunks(0):
-            groups = merged.of_spelling[chunk.group]
-            recurring += np.bincount(groups, chunk.code != ONE_OFF, len(rows))
-            shards, local = np.divmod(groups, shard_groups)
-            order = np.argsort(shards.astype(np.uint16), kind="stable")
-            chunk, shards = chunk._replace(group=local).take(order), shards[order]
-            starts = run_starts(shards)
-            for first, end in pairwise(starts):
-                self._spool.append(int(shards[first]), chunk.take(slice(first, end)))
-        for number, first in enumerate(range(0, len(rows), shard_groups)):
-            span = slice(first, min(first + shard_groups, len(rows)))
-            self.shards.append(Shard(number, span, recurring[span] / rows[span]))
+    def _require(self, count: int, problem: str) -> None:
+        if not count:
+            raise InputError(" ".join([f"{some(self.inputs)}: {problem}.", *self.notes]))
 
-    def _distinct(self, inputs: Any) -> list[Any]:
-        distinct: dict[object, Any] = {}
-        for item in inputs:
-            if not is_frame(item) and not isinstance(item, str | os.PathLike):
-                raise TypeError(f"expected paths or data frames, not {type(item).__name__}")
-            item = item if is_frame(item) else Path(item).expanduser()
-            identity = os.path.realpath(item) if isinstance(item, Path) else len(distinct)
-            if identity in distinct:
-                self.notes.append(f"{item.name}: is named twice, and was read once.")
-            distinct.setdefault(identity, item)
-        if not distinct:
-            raise InputError("there is no input")
-        return list(distinct.values())
+    def _skip(self, count: int, reason: str) -> None:
+        if count:
+            self.skipped[reason] += int(count)
+            self.notes.append(f"Left out {counted(int(count), 'row')} {reason}.")
 
-    def _open(self, index: int) -> Source:
-        item = self._inputs[index]
-        if not isinstance(item, Path):
-            return Frame(item, f"data frame {index + 1}" if len(self._inputs) > 1 else "data frame")
-        known = {name for kind in DOMAINS.values() for name in (*required_columns(kind), *kind.default_by)}
-        return DelimitedFile(item, known | set(map(fold, self._renames.values())), self._encoding, self.notes)
+    def _merge_keys(self, layout: Layout, match_case: bool) -> tuple[list[Key], list[NDArray[np.int64]]]:
+        """All keys, and where each source's own are among them."""
+        spellings = [
+            [tuple(lone if word == LONE_PLAYER else word for word in key) for key in source.keys]
+            for source, lone in zip(self._sources, lone_players([source.name for source in self._sources]), strict=True)
+        ]
+        rows: Counter[Key] = Counter()
+        for source, keys in zip(self._sources, spellings, strict=True):
+            rows.update(dict(zip(keys, source.rows, strict=True)))
+            check_count(f"--by {','.join(layout.by)}", len(rows))
+        groups = merge_spellings(layout.by, rows, match_case)
+        self.notes += groups.notes
+        return groups.keys, [np.array([groups.of_spelling[key] for key in keys], np.int64) for keys in spellings]
 
-    def _lone_players(self) -> list[str]:
-        """What to call the player of each input that has no `player` column."""
-        if len(self._inputs) == 1:
-            return ["all"]
-        names = [_bare_name(item) if isinstance(item, Path) else "data frame" for item in self._inputs]
-        uses = Counter(map(fold, names))
-        return [name if uses[fold(name)] == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
+    def _read_days(self, source: Contents) -> NDArray[np.int64]:
+        strict = self._selection.needs_dates
+        dates = read_dates(source.dates, self._selection.date_order, source.name if strict else None)
+        if strict and (wrong := [text for text, date in zip(source.dates, dates, strict=True) if text and not date]):
+            raise InputError(f"{source.name}: {wrong[0][:40]!r} is not a date")
+        if self._selection.by_date and source.rows and not any(dates):
+            raise InputError(f"{source.name}: has no dates for --since or --until to select by")
+        return np.array([date.toordinal() if date else UNDATED for date in dates], np.int64)
+
+    def _as_read(self) -> Iterator[tuple[int, Throws]]:
+        return ((number, throws) for number in range(len(self._sources)) for throws in self._parts(number))
+
+    def _selected(self) -> Iterator[Throws]:
+        """The rows that are neither repeats nor outside the dates, with groups and tags that all sources share."""
+        first = 0
+        for number, throws in self._as_read():
+            tags, kept = throws.tags.copy(), np.ones(throws.size, bool)
+            kept[self._repeats[slice(*np.searchsorted(self._repeats, [first, first + throws.size]))] - first] = False
+            first += throws.size
+            if self.periods:
+                tags[:, PERIOD] = self._periods[number][tags[:, PERIOD]]
+            if self._timed:
+                days = self._days[number]
+                tags[:, DAY] = days[tags[:, DAY]]
+                # Rows without a pitch number carry minus their place, which is right if the newest comes first.
+                if days[0] <= days[-1]:
+                    tags[:, SEQUENCE] = np.abs(tags[:, SEQUENCE])
+                kept &= self._selection.covers(tags[:, DAY])
+            throws = throws._replace(group=self._groups[number][throws.group], tags=tags)
+            yield throws if kept.all() else throws.take(kept)
+
+    def _count(self, groups: int) -> NDArray[np.int64]:
+        """Find the repeats, and count each group's selected rows."""
+        rows = np.zeros(groups, np.int64)
+        for source, own in zip(self._sources, self._groups, strict=True):
+            np.add.at(rows, own, np.array(source.rows, np.int64))
+        if self._timed:
+            read, rows = int(rows.sum()), np.zeros(groups, np.int64)
+            self._repeats = repeated_rows(self._as_read(), read)
+            for throws in self._selected():
+                np.add.at(rows, throws.group, 1)
+            self._skip(len(self._repeats), "repeating another")
+            self._skip(read - len(self._repeats) - rows.sum(), "outside the chosen dates")
+        return rows
+
+    def _enough(self, rows: NDArray[np.int64], record_of: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which groups belong to a record with the minimum count."""
+        least = self._selection.min_count
+        enough = np.minimum(np.bincount(record_of, rows), self._selection.last or np.inf)[record_of] >= least
+        self._skip(rows[~enough].sum(), f"in groups of fewer than {least:,}")
+        return enough
+
+    def _deal(self, rows: NDArray[np.int64], record_of: NDArray[np.int64], grouping: Grouping) -> NDArray[np.int64]:
+        """Put the throws into shards, in time order. Returns the groups that keep some."""
+        cuts = _cuts(rows, record_of, grouping)
+        self.shards: list[Shard] = []
+        kept = [np.zeros(0, np.int64)]
+        groups = records = early = 0
+        with closing(Spool()) as dealt:
+            for chunk in in_chunks(self._selected()):
+                chunk = chunk if rows.all() else chunk.take(rows[chunk.group] > 0)
+                dealt.deal(np.searchsorted(cuts, chunk.group, "right") - 1, chunk)
+            for number, (first, end) in enumerate(pairwise(cuts)):
+                present, parts = first + np.flatnonzero(rows[first:end]), dealt.throws(number)
+                if not len(present):
+                    continue
+                if self._timed or self._selection.last:
+                    whole = _latest(Throws.join(list(parts)), record_of, self._selection.last)
+                    early += rows[present].sum() - whole.size
+                    present, parts = np.unique(whole.group), iter([whole])
+                count = len(np.unique(record_of[present]))
+                shard = Shard(len(self.shards), slice(groups, groups + len(present)), slice(records, records + count))
+                for part in parts:
+                    self._spool.append(shard.number, part._replace(group=np.searchsorted(present, part.group)))
+                self.shards.append(shard)
+                kept.append(present)
+                groups, records = shard.groups.stop, shard.records.stop
+        self._skip(early, f"before each group's last {self._selection.last or 0:,}")
+        return np.concatenate(kept)
+
+    def _tally(self, layout: Layout, kept: NDArray[np.int64], record_of: NDArray[np.int64]) -> None:
+        self.record_of: NDArray[np.int64] = np.unique(record_of[kept], return_inverse=True)[1]
+        self.rows, recurring = np.zeros((2, len(kept)), np.int64)
+        by_code = np.zeros(len(layout.domain.recurring_states), np.int64)
+        for shard in self.shards:
+            for part in self._spool.throws(shard.number):
+                recurs = part.code != ONE_OFF
+                np.add.at(self.rows[shard.groups], part.group, 1)
+                np.add.at(recurring[shard.groups], part.group[recurs], 1)
+                np.add.at(by_code, part.code[recurs], 1)
+        self.size, self.recurring_share = int(self.rows.sum()), recurring / self.rows
+        self.domain, notes = layout.domain.given(by_code)
+        self.notes += notes
 
 
-def _bare_name(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).stem
+def _cuts(rows: NDArray[np.int64], record_of: NDArray[np.int64], grouping: Grouping) -> NDArray[np.int64]:
+    """The first group of each shard, and then the end. No record is split."""
+    starts = run_starts(record_of)
+    load = np.cumsum(np.r_[0, np.maximum(rows / grouping.shard_rows, (rows > 0) / grouping.shard_groups)])[starts]
+    return np.r_[starts[run_starts(load[:-1].astype(np.int64))[:-1]], len(rows)]
 
 
-def _scale(domain: Domain, units: str | None) -> float:
-    if units is None:
-        return 1.0
-    if not domain.scales:
-        raise InputError(f"--units does not apply to {domain.name}")
-    if units.lower() not in domain.scales:
-        raise InputError(f"--units takes one of {', '.join(domain.scales)}")
-    return domain.scales[units.lower()]
+def _latest(throws: Throws, record_of: NDArray[np.int64], count: int | None) -> Throws:
+    """Each record's last `count` throws, or all, in time order."""
+    times = throws.tags[:, [SEQUENCE, DAY]].T if throws.tags.shape[1] > IDENTITY else ()
+    order = np.lexsort([*times, record_of[throws.group]])
+    records = record_of[throws.group[order]]
+    later = np.searchsorted(records, records, "right") - np.arange(len(order))
+    return throws.take(order[later <= (count or len(order))])

@@ -1,9 +1,9 @@
 """One source's rows as throws: which column is which, what is skipped, and what is refused."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 from ..domains import required_columns
 from ..domains.base import Domain
 from ..errors import CellError, InputError
-from ..throws import Throws
+from ..throws import PERIOD, Throws, absent
 from ..wording import some
 from ..workers import Workers
 from .cells import Cells, reject_malformed
 from .groups import BlockKeys, block_keys
 from .source import Block, Source, fold, tidy
 
+LONE_PLAYER = "\0lone"  # the player of a source without such a column
 _FIRST = "\0first"  # the leftmost column, which no header can name
 _TOTALS = r"^(Total|Totals|TOTAL|Grand [Tt]otal|Subtotal)\b:?\s*$"
+
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,22 @@ class Layout:
     domain: Domain
     by: tuple[str, ...]
     renames: Mapping[str, str]  # our folded name to the user's
-    scale: float  # from the input's unit to the domain's
-    with_aims: bool
+    units: str | None = None
+    with_aims: bool = False
+    over: str | None = None
+    pitch_types: tuple[str, ...] = ()  # all, if empty
+    include: tuple[str, ...] = ()  # kinds of pitch that are otherwise left out
+
+    def __post_init__(self) -> None:
+        if self.units is not None and not self.domain.scales:
+            raise InputError(f"--units does not apply to {self.domain.name}")
+        if self.units is not None and self.units.lower() not in self.domain.scales:
+            raise InputError(f"--units takes one of {', '.join(self.domain.scales)}")
+
+    @property
+    def scale(self) -> float:
+        """From the input's unit to the domain's."""
+        return 1.0 if self.units is None else self.domain.scales[self.units.lower()]
 
     @property
     def aim_columns(self) -> tuple[str, ...]:
@@ -39,8 +56,9 @@ class Layout:
 
 
 class Rows(NamedTuple):
-    throws: Throws  # `group` indexes `keys`
-    keys: BlockKeys
+    throws: Throws
+    keys: BlockKeys  # of the groups
+    labels: dict[int, BlockKeys]  # by the tag whose values they are
     skipped: dict[str, NDArray[np.int64]]  # places, by reason
 
 
@@ -68,86 +86,124 @@ def _header_place(source: Source) -> str:
 
 
 class RowReader:
-    """`lone_player` names the player of a source that has no such column."""
+    """Reads the domain's own columns. A format with other names or conventions overrides the public hooks."""
 
-    def __init__(self, source: Source, layout: Layout, lone_player: str) -> None:
-        self._source, self._layout, self._lone_player = source, layout, lone_player
-        domain = layout.domain
+    def __init__(self, source: Source, layout: Layout) -> None:
+        self.source, self.layout = source, layout
         self._by = [fold(name) for name in layout.by]
+        self._over = layout.over and fold(layout.over)
         required = (
             {name: "--by names" for name in self._by if name != "player"}
+            | ({self._over: "--over names"} if self._over else {})
             | dict.fromkeys(layout.aim_columns, "method tn needs")
-            | dict.fromkeys(required_columns(type(domain)), f"{domain.name} needs")
+            | dict.fromkeys(required_columns(layout.domain), f"{layout.domain.name} needs")
         )
-        available = available_columns(source, layout.renames)
-        self._positions = {_FIRST: 0}
-        for name in (*required, *self._by, *domain.optional_columns):
-            if len(available.get(name, ())) > 1:
-                raise InputError(f"{_header_place(source)}: column {name!r} appears twice; remove or rename one")
-            if name in available:
-                self._positions[name] = available[name][0]
-            elif name in required:
-                raise missing_column(source, name, required[name])
+        self.positions = self.find_columns(available_columns(source, layout.renames), required) | {_FIRST: [0]}
+
+    def find_columns(self, available: Mapping[str, list[int]], required: Mapping[str, str]) -> dict[str, list[int]]:
+        """The header positions of each column to read. `required` says who needs which."""
+        for name, wanted_by in required.items():
+            if name not in available:
+                raise missing_column(self.source, name, wanted_by)
+        wanted = (*required, *self._by, *self.layout.domain.optional_columns)
+        return {name: available[name] for name in wanted if name in available}
+
+    def translate(self, cells: Cells) -> Cells:
+        """The cells, with any columns that are worked out from others."""
+        return cells
+
+    def leave_out(self, cells: Cells) -> dict[str, Flags]:
+        """Rows to skip, by reason."""
+        return {}
+
+    def tags(self, cells: Cells, places: NDArray[np.int64]) -> tuple[NDArray[np.int64], dict[int, BlockKeys]]:
+        """`Throws.tags`, and the text of those that are to be numbered."""
+        return np.zeros((cells.rows, int(bool(self._over))), np.int64), {}
+
+    def names(self) -> dict[str, str]:
+        """Once all rows are read: the players' names, by their key."""
+        return {}
 
     def read(self, workers: Workers) -> Iterator[Rows]:
-        return workers.stream(self._interpret, self._source.blocks(sorted(set(self._positions.values()))))
+        columns = sorted({position for positions in self.positions.values() for position in positions})
+        return workers.stream(self._interpret, self.source.blocks(columns))
 
     def _interpret(self, parse: Callable[[], Block]) -> Rows:
         block = parse()
-        cells = Cells({name: block.columns[position] for name, position in self._positions.items()}, len(block.places))
-        axes = self._layout.domain.axes
+        columns = {
+            name: self._one_of(name, [block.columns[at] for at in found]) for name, found in self.positions.items()
+        }
+        cells = self.translate(Cells(columns, len(block.places)))
+        axes = self.layout.domain.axes
         parsed = [cells.try_numbers(axis) for axis in axes]
         skips = {
             "without coordinates": np.any([np.isnan(values) & ~malformed for values, malformed in parsed], axis=0),
             "of totals": self._totals(cells),
             "repeating the header": self._headers(cells, parsed[0][1]),
-        }
+        } | self.leave_out(cells)
+        if self._over:
+            skips[f"without {self.layout.over}"] = ~cells.convert(self._over, bool, bool)
         kept = np.ones(cells.rows, bool)
         skipped = {}
         for reason, rows in skips.items():
             skipped[reason] = block.places[rows & kept]
             kept &= ~rows
-        cells = cells.keep(kept)
+        if (overfull := block.overfull & kept).any():
+            raise InputError(
+                f"{self._place(block.places[overfull][0])}: the row has more cells than the header; "
+                "a decimal comma or a comma in a name needs quotes around its cell"
+            )
+        cells, places = cells.keep(kept), block.places[kept]
         try:
-            if (overfull := block.overfull & kept).any():
-                raise InputError(
-                    f"{self._place(block.places[overfull][0])}: the row has more cells than the header; "
-                    "a decimal comma or a comma in a name needs quotes around its cell"
-                )
             for axis, (values, malformed) in zip(axes, parsed, strict=True):
                 reject_malformed(values[kept], malformed[kept], axis)
-            position = self._plane([values[kept] for values, _ in parsed], cells.rows)
-            aim = self._plane([cells.numbers(column) for column in self._layout.aim_columns], cells.rows)
-            code, state = self._layout.domain.read_states(cells)
+            position = self.points([values[kept] for values, _ in parsed], cells.rows)
+            aim = self.points([cells.numbers(column) for column in self.layout.aim_columns], cells.rows)
+            code, state = self.layout.domain.read_states(cells)
+            origin = self.layout.domain.read_origins(cells)
+            tags, labels = self.tags(cells, places)
         except CellError as error:
-            raise self._locate(error, cells, block.places[kept]) from None
-        keys = block_keys(
-            [cells.text(name) if name in cells.columns else self._lone_player for name in self._by], cells.rows
-        )
-        return Rows(Throws(keys.of_row, position, code, state, aim), keys, skipped)
+            raise self._locate(error, cells, places) from None
+        if origin is None:
+            origin = absent(cells.rows)
+        else:
+            position, aim = position - origin, aim - origin[:, : aim.shape[1]]
+        if self._over:
+            labels[PERIOD] = block_keys([cells.text(self._over)], cells.rows)
+        keys = block_keys([cells.text(name) if name in cells.columns else LONE_PLAYER for name in self._by], cells.rows)
+        return Rows(Throws(keys.of_row, position, code, state, aim, origin, tags), keys, labels, skipped)
 
-    def _plane(self, axes: list[NDArray[np.float64]], rows: int) -> NDArray[np.float64]:
+    def points(self, axes: Sequence[NDArray[np.float64]], rows: int) -> NDArray[np.float64]:
+        """Columns of coordinates as [row, x or y], in the domain's unit and directions."""
         points = np.zeros((rows, 2 if axes else 0))
         for axis, values in enumerate(axes):
-            points[:, axis] = values * self._layout.scale
+            points[:, axis] = values * self.layout.scale
         return points
 
-    def _totals(self, cells: Cells) -> NDArray[np.bool_]:
+    def _one_of(self, name: str, copies: list[Any]) -> Any:
+        if not all(copy.equals(copies[0]) for copy in copies[1:]):
+            raise InputError(f"{_header_place(self.source)}: column {name!r} appears twice; remove or rename one")
+        return copies[0]
+
+    def _totals(self, cells: Cells) -> Flags:
         is_text = pa.types.is_string(cells.columns[_FIRST].type)
         return cells.matches(_FIRST, _TOTALS) if is_text else np.zeros(cells.rows, bool)
 
-    def _headers(self, cells: Cells, malformed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _headers(self, cells: Cells, malformed: Flags) -> Flags:
         if not malformed.any():
             return malformed
-        axis = self._layout.domain.axes[0]
-        name = re.escape(tidy(self._source.header[self._positions[axis]]))
-        return cells.matches(axis, rf"(?i)^[\s\x{{feff}}]*{name}\s*$")
+        axis = self.layout.domain.axes[0]
+        return cells.matches(axis, rf"(?i)^[\s\x{{feff}}]*{re.escape(self._heading(axis))}\s*$")
+
+    def _heading(self, column: str) -> str:
+        return tidy(self.source.header[self.positions[column][0]])
 
     def _place(self, place: int) -> str:
-        return f"{self._source.name}, {self._source.place} {place}"
+        return f"{self.source.name}, {self.source.place} {place}"
 
     def _locate(self, error: CellError, cells: Cells, places: NDArray[np.int64]) -> InputError:
         value = (cells.text(error.column)[error.row].as_py() or "").strip()
         shown = repr(value if len(value) <= 60 else value[:57] + "...") if value else "an empty cell"
-        column = tidy(self._source.header[self._positions[error.column]])
-        return InputError(f"{self._place(places[error.row])}, column {column}: {shown} {error.problem}")
+        return InputError(
+            f"{self._place(places[error.row])}, column {self._heading(error.column)}: {shown} {error.problem}"
+        )

@@ -23,6 +23,7 @@ class Source(Protocol):
     place: str  # what `Block.places` counts
     header: list[str]
     header_place: int | None
+    notes: list[str]  # for the user
 
     def blocks(self, columns: list[int]) -> Iterator[Callable[[], Block]]:
         """Functions that parse one block each, from any thread."""

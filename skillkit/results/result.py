@@ -23,6 +23,7 @@ FIELDS = (
     "lambda_map",
     "rationality_map",
 )
+NAME = "name"
 TRACE = "trace_"  # before a field's name
 POSTERIOR = "_posterior"  # after `sigma`, `lambda` or `joint`
 _ROWS_AT_ONCE = 8192
@@ -46,6 +47,8 @@ class Result(Stored):
             self.sigmas: NDArray[np.float64] = root["sigma_hypothesis"][...]
             self.lambdas: NDArray[np.float64] = root["lambda_hypothesis"][...]
             self._keys = root["key"].asstr()[...].reshape(len(root["group"]), len(self.by))
+            self._names = root[NAME].asstr()[...] if NAME in root else None
+            self._fields: list[str] = json.loads(root.attrs["fields"])
             self._traced = len(root["observation"]) if "observation" in root else 0
 
     def __repr__(self) -> str:
@@ -72,10 +75,13 @@ class Result(Stored):
 
     def _batch(self, rows: slice, prefix: str) -> Columns:
         with self._open() as root:
-            keys = self._keys[root[TRACE + "group"][rows] if prefix else rows]
-            shape = len(keys), len(self.methods)
+            groups = root[TRACE + "group"][rows] if prefix else rows
+            keys = dict(zip(self.by, self._keys[groups].T, strict=True))
+            if self._names is not None:
+                keys[NAME] = np.where(self._names[groups] == "", np.array(None), self._names[groups])
+            shape = len(self._keys[groups]), len(self.methods)
             return (
-                dict(zip(self.by, keys.repeat(len(self.methods), axis=0).T, strict=True))
-                | {"method": np.tile(np.array(self.methods, object), len(keys))}
-                | {field: root[prefix + field][rows].reshape(shape).ravel() for field in FIELDS}
+                {name: column.repeat(len(self.methods)) for name, column in keys.items()}
+                | {"method": np.tile(np.array(self.methods, object), shape[0])}
+                | {field: root[prefix + field][rows].reshape(shape).ravel() for field in self._fields}
             )

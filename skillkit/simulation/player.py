@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..domains.base import Domain, SequentialDomain, States, Surface
 from ..kernels.play import Policy, choose_targets
-from ..throws import ONE_OFF, Throws
+from ..throws import ONE_OFF, Throws, absent
 from .agents import Agent, policy_rationality
 
 DECIMALS = 4  # of a position, so that a CSV file holds exactly what was played
@@ -46,7 +46,8 @@ class Player:
             codes, states = np.full(count, ONE_OFF), domain.draw_states(state_random, count)
             choices, rationality = self._choose(states, uniforms)
         aims = np.column_stack([targets.x[choices], targets.y[choices]]).astype(np.float64).round(DECIMALS)
-        return Throws(np.zeros(count, np.int64), (aims + noise).round(DECIMALS), codes, states, aims), rationality
+        group, positions = np.zeros(count, np.int64), (aims + noise).round(DECIMALS)
+        return Throws(group, positions, codes, states, aims, absent(count), absent(count, np.int64)), rationality
 
     def rationality(self, policy: Policy) -> NDArray[np.float64]:
         return policy_rationality(self._surface.targets, policy)

@@ -78,7 +78,7 @@ def test_a_failed_run_leaves_the_old_result_and_nothing_else(saved, monkeypatch)
         raise KeyboardInterrupt
 
     before = saved.read_bytes()
-    monkeypatch.setattr("skillkit.results.writer.ResultWriter.write_groups", interrupt)
+    monkeypatch.setattr("skillkit.results.writer.ResultWriter.write_records", interrupt)
     with pytest.raises(KeyboardInterrupt):
         skillkit.estimate(EXAMPLE, "darts-501", out=saved, force=True, **SMALL)
     assert saved.read_bytes() == before

@@ -1,0 +1,1 @@
+"""Fitted models and examples that ship with skillkit."""

@@ -1,0 +1,85 @@
+"""Reads one source on its own: its throws go to the caller, and everything else into `Contents`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ..domains.baseball import Baseball
+from ..errors import InputError
+from ..throws import DAY, PERIOD, Throws
+from ..wording import counted, some
+from ..workers import Workers
+from .groups import Numbering
+from .pitches import PitchReader
+from .rows import Layout, RowReader
+from .source import Source
+
+_SAMPLE_ROWS = 4096  # for the check on units
+_EXAMPLES = 6
+
+
+@dataclass
+class Contents:
+    """Plain JSON values. The throws' `group` and their `PERIOD` and `DAY` tags index the lists here."""
+
+    name: str
+    place: str  # what the examples count
+    keys: Sequence[Sequence[str]] = ()
+    rows: Sequence[int] = ()  # per key
+    periods: Sequence[str] = ()
+    dates: Sequence[str] = ()
+    names: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)  # by reason
+    examples: dict[str, list[int]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_source(source: Source, layout: Layout, workers: Workers, keep: Callable[[Throws], object]) -> Contents:
+    reader = (PitchReader if isinstance(layout.domain, Baseball) else RowReader)(source, layout)
+    contents = Contents(source.name, source.place)
+    groups = Numbering(f"--by {','.join(layout.by)}")
+    labels = {PERIOD: Numbering(f"--over {layout.over}"), DAY: Numbering("the date")}
+    sample, stride = None, 1
+    for rows in reader.read(workers):
+        for reason, places in rows.skipped.items():
+            if len(places):
+                contents.skipped[reason] = contents.skipped.get(reason, 0) + len(places)
+                contents.examples[reason] = (contents.examples.get(reason, []) + places[:_EXAMPLES].tolist())[
+                    :_EXAMPLES
+                ]
+        if rows.throws.size:
+            sample = Throws.join([*([sample] if sample else []), rows.throws.take(slice(None, None, stride))])
+            while sample.size > _SAMPLE_ROWS:
+                sample, stride = sample.take(slice(None, None, 2)), 2 * stride
+            for tag, texts in rows.labels.items():
+                rows.throws.tags[:, tag] = labels[tag].number(texts)
+            keep(rows.throws._replace(group=groups.number(rows.keys)))
+    domain = layout.domain
+    if sample and layout.units is None and domain.in_another_unit(sample.as_read, sample.code):
+        median = np.median(np.hypot(*sample.as_read.T))
+        raise InputError(
+            f"{source.name}: the coordinates do not look like {domain.unit}: half lie within {median:.3g} of "
+            f"(0, 0). Name their unit with --units ({', '.join(domain.scales)})."
+        )
+    contents.keys, contents.rows = groups.keys, groups.rows
+    contents.names, contents.notes = reader.names(), source.notes
+    contents.periods, contents.dates = ([text for (text,) in labels[tag].keys] for tag in (PERIOD, DAY))
+    return contents
+
+
+def skip_notes(sources: Sequence[Contents]) -> list[str]:
+    """One note for each reason, with the first places in the first source that has it."""
+    notes = []
+    for reason in dict.fromkeys(reason for source in sources for reason in source.skipped):
+        first, *others = having = [source for source in sources if reason in source.skipped]
+        rows = f"{counted(sum(source.skipped[reason] for source in having), 'row')} {reason}"
+        name, places = Path(first.name).name, first.examples[reason]
+        where = f"{first.place}{'s' * (len(places) > 1)} {some(places)}"
+        notes.append(
+            f"Skipped {rows} in {len(having):,} files (first in {name}, {where})."
+            if others
+            else f"{name}: skipped {rows} ({where})."
+        )
+    return notes
