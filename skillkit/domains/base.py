@@ -39,6 +39,18 @@ class Steps(NamedTuple):
     ends: NDArray[np.bool_]  # it finishes its game
 
 
+class League(NamedTuple):
+    """The robust model's prior for a domain's usual players."""
+
+    centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log λ]
+    habits: NDArray[np.float64]  # [code, x or y]: how far they aim from where the softmax does
+    following: float  # how much of a shift in the origin their aim follows
+    spreads: Mapping[
+        str, float
+    ]  # of log σ between `players` and between a player's `groups`; `shape`, `lambda`, `offset`
+    chances: Mapping[str, float]  # of each kind of plan, and of one more `favourite`
+
+
 class Surface(ABC):
     """The expected value of each target for a player with one noise."""
 
@@ -114,6 +126,15 @@ class Domain(ABC):
     def typical_states(self) -> States:
         """The recurring states over which λ% is averaged."""
         return self.recurring_states
+
+    def situations(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A number from 0 to 2 for each throw. A player's habits of aim may differ between situations."""
+        return np.zeros(len(codes), np.int64)
+
+    @property
+    def league(self) -> League | None:
+        """What is known of players before their throws are seen."""
+        return None
 
     def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         """More record fields, which put each σ in the players' own terms. NaN stays NaN."""

@@ -33,7 +33,6 @@ SHIPPED_MODEL = Path(str(files("skillkit.data") / "baseball" / "mlb-2024.h5"))
 # The paper's targets: half an inch apart from this corner, to x = 2.13 and z = 6.6 ft.
 CORNER, STEP, COLUMNS, ROWS = (-2.13, -2.5), 1 / 24, 103, 219
 AXES = CORNER[0] + STEP * np.arange(COLUMNS), CORNER[1] + STEP * np.arange(ROWS)
-_STEPS_PER_SIGMA = 4.0  # of a working lattice
 _PAPER_BOTTOM, _PAPER_TOP, _CHASE = 1.546, 3.412, 0.31
 _TYPICAL_STATES = 64
 _MEDIAN_MISS = math.sqrt(2 * math.log(2))  # in σ
@@ -75,7 +74,7 @@ class Baseball(OneShotDomain):
     focal_points, focal_gap = _focal_points(), 2 / 12
     recurring_states = ALL_STATES.astype(np.float32)
     table_cost = 6
-    steps_per_sigma = _STEPS_PER_SIGMA
+    steps_per_sigma, fewest_blocks = 3.5, 5  # how fine a working lattice is
     plane = Plane((X_NODES, Z_NODES), AXES)
 
     def __init__(self, model: UtilityModel | None = None, version: str = "mlb-2024") -> None:
@@ -121,7 +120,10 @@ class Baseball(OneShotDomain):
         # Lattices of 8 by 17 blocks fill the same box as the half-inch one, to within 0.1%.
         blocks = math.ceil(COLUMNS * STEP * self.steps_per_sigma / noise.narrowest / 8)
         return GridSurface(
-            self.plane, self.grids, *_lattice(max(blocks, 3) if math.isfinite(steepest) else COLUMNS), noise
+            self.plane,
+            self.grids,
+            *_lattice(max(blocks, self.fewest_blocks) if math.isfinite(steepest) else COLUMNS),
+            noise,
         )
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
@@ -135,6 +137,9 @@ class Baseball(OneShotDomain):
     def rewards(self, states: States, positions: Positions) -> NDArray[np.float64]:
         distinct, rows = np.unique(states, axis=0, return_inverse=True)
         return self.plane.rewards(self.grids(distinct), rows, positions)
+
+    def situations(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
+        return ALL_STATES[codes, STAND]
 
     def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         return {"miss_inches": 12 * _MEDIAN_MISS * sigmas}
@@ -163,6 +168,9 @@ class OwnBaseball(Baseball):
 
     def given(self, counts: NDArray[np.int64]) -> tuple[Baseball, list[str]]:
         return self, []
+
+    def situations(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.zeros(len(codes), np.int64)
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         return random.integers(len(self._surfaces), size=(count, 1)).astype(np.float32)

@@ -52,6 +52,10 @@ class Darts01(DartboardDomain, SequentialDomain):
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes + LOWEST == _BULL) > 0.5))
 
+    def situations(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Finishing, setting up, and scoring."""
+        return np.searchsorted([_BEST_DART, 2 * _BEST_DART + _BULL], self.recurring_states[codes, 0])
+
     def surface(self, noise: Noise, steepest: float = math.inf) -> "CheckoutSurface":
         probabilities, successors = self.probabilities(noise), self.successors[:, :MISS].copy()
         darts = expected_throws(probabilities, successors)

@@ -1,0 +1,133 @@
+"""Fitting many styles to a batch at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels import softmax_aims
+from ..kernels.lanes import aligned
+from ..kernels.laplace import climb, evaluation, start_climb
+from ..kernels.styles import (
+    AT_FAVOURITE,
+    BLOCK,
+    COMPONENTS,
+    DENSITY,
+    EVIDENCE,
+    FAVOURITES,
+    FIRST_BLOCK,
+    GROUP,
+    LEVEL,
+    MOST_SITUATIONS,
+    NO_PLAN,
+    PLAN,
+    PLANNED,
+    POINT,
+    RUNG,
+    SCALE,
+    SOFTMAX,
+    STRETCH,
+    TILT,
+    WEIGHT,
+    Fits,
+)
+from .batch import Batch, Index, spans
+
+
+def take(fits: Fits, chosen: NDArray[Any]) -> Fits:
+    return Fits._make(array[chosen] for array in fits)
+
+
+def join(parts: Sequence[Fits]) -> Fits:
+    return Fits._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+
+
+def blocks(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A view of each situation's parameters, as [fit, situation, parameter]."""
+    return points[:, FIRST_BLOCK:].reshape(len(points), MOST_SITUATIONS, BLOCK)
+
+
+def shares(fits: Fits) -> NDArray[np.float64]:
+    """[fit, situation, component]."""
+    present = np.arange(COMPONENTS) < AT_FAVOURITE + fits.style[:, FAVOURITES, None]
+    present[:, PLANNED] = fits.style[:, PLAN] != NO_PLAN
+    weights = np.exp(blocks(fits.point)[..., WEIGHT:]) * present[:, None]
+    return np.asarray(weights / weights.sum(axis=2, keepdims=True))
+
+
+def covariances(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[fit, 2, 2], of the noise."""
+    factors = np.zeros((len(points), 2, 2))
+    factors[:, 0, 0] = np.exp(points[:, SCALE] + points[:, STRETCH])
+    factors[:, 1, 1] = np.exp(points[:, SCALE] - points[:, STRETCH])
+    factors[:, 1, 0] = factors[:, 1, 1] * points[:, TILT]
+    return factors @ factors.swapaxes(1, 2)
+
+
+def posterior(fits: Fits) -> NDArray[np.float64]:
+    """Each fit's probability among its group's."""
+    groups, evidence = fits.style[:, GROUP], fits.summary[:, EVIDENCE]
+    best = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(best, groups, evidence)
+    weights = np.exp(evidence - best[groups])
+    return np.asarray(weights / np.bincount(groups, weights)[groups])
+
+
+class Workspace:
+    """The table in which each fit has its group's throws from `columns[fit]` on."""
+
+    def __init__(self, batch: Batch, fits: Fits) -> None:
+        self._batch, self._fits = batch, fits
+        starts, groups = batch.packed.starts, fits.style[:, GROUP]
+        widths = starts[groups, -1] - starts[groups, 0]
+        self.columns: Index = widths.cumsum() - widths
+        self.table = aligned(DENSITY + 1, widths.sum())
+        self.table[:] = 0
+        self._visits: dict[int, Index] = {}
+        plans, rungs = fits.style[:, PLAN], fits.style[:, RUNG]
+        for rung in np.unique(rungs[plans == POINT]).tolist():
+            fit, throws, columns = self.throws_of(np.flatnonzero((plans == POINT) & (rungs == rung)))
+            aims = batch.memos.plans(rung).whole(batch.states[throws])
+            self.table[:2, columns] = aims[batch.states[throws], :2, fits.style[fit, LEVEL]].T
+        for rung in np.unique(rungs[plans == SOFTMAX]).tolist():
+            fit, throws, columns = self.throws_of(np.flatnonzero((plans == SOFTMAX) & (rungs == rung)))
+            visits = np.column_stack([fit, batch.rows[throws], columns, batch.situations[throws], batch.states[throws]])
+            self._visits[rung] = visits[np.argsort(batch.states[throws], kind="stable")]
+
+    def throws_of(self, chosen: Index) -> tuple[Index, Index, Index]:
+        """For each throw of each chosen fit: the fit, the throw, and its column."""
+        batch, groups = self._batch, self._fits.style[chosen, GROUP]
+        throws, owner = spans(batch.starts[groups], batch.sizes[groups])
+        return (
+            chosen[owner],
+            throws,
+            batch.rows[throws] + (self.columns[chosen] - batch.packed.starts[groups, 0])[owner],
+        )
+
+    def optimise(self, race: Index, leads: NDArray[np.float64]) -> None:
+        """Move the fits to their modes and summarise them. One that cannot catch up with `leads[race]` is dropped."""
+        state = start_climb(self._fits, self.columns, race, leads)
+        while (active := state.steps >= 0).any():
+            self._sum_softmaxes(active)
+            climb(self._batch.packed, self._fits, state, np.flatnonzero(active), self.table)
+
+    def evaluate(self, points: NDArray[np.float64]) -> NDArray[np.float32]:
+        """The log density in each column, at these points."""
+        fits, every = (
+            self._fits._replace(point=points.copy(), summary=self._fits.summary.copy()),
+            np.arange(len(points)),
+        )
+        self._sum_softmaxes(every >= 0, points)
+        climb(self._batch.packed, fits, evaluation(fits, self.columns), every, self.table)
+        return self.table[DENSITY] * np.float32(np.log(2))
+
+    def _sum_softmaxes(self, active: NDArray[np.bool_], points: NDArray[np.float64] | None = None) -> None:
+        batch, points = self._batch, self._fits.point if points is None else points
+        for rung, visits in self._visits.items():
+            if len(visits := visits[active[visits[:, softmax_aims.FIT]]]):
+                for span, gaps, rows in batch.memos.gaps(rung).pieces(visits[:, softmax_aims.STATE].copy()):
+                    visits[span, softmax_aims.STATE] = rows
+                    softmax_aims.softmax_moments(
+                        batch.ladder.rungs[rung].targets, gaps, batch.packed, points, visits[span], self.table
+                    )
