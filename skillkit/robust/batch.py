@@ -87,7 +87,7 @@ class Batch:
             states = np.concatenate([states, self.setting.domain.recurring_states[recurring]])
         by_throw = np.cumsum(one_off) - 1
         by_throw[~one_off] = one_off.sum() + numbers
-        return Memos(self.ladder.rungs, states, _MEMO_BYTES), by_throw
+        return Memos(self.ladder.rungs, self.ladder.perfect, states, _MEMO_BYTES), by_throw
 
     def _league_shifts(self) -> Positions:
         """From the target that a plan picks to the place that a player of the league then aims at."""

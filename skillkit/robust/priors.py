@@ -13,7 +13,7 @@ from .rungs import LEVELS, RUNG_STEP
 # Where no league is known. The shape's and the offset's spreads are in units of σ; the others are of logarithms.
 SPREADS = {"shape": 0.1, "lambda": 1.0, "offset": 0.12}
 CHANCES = {"none": 0.3, "best": 0.2, "flip": 0.1, "deceptive": 0.1, "softmax": 0.3, "favourite": 0.15}
-_ANOTHER_FAVOURITE = 0.4
+_ANOTHER_FAVOURITE = 0.55
 _HALF_RATIONAL = 3.0  # λ times the best aim's gain over a random one, about where λ% is a half
 _BELIEFS = {0.11: 0.6, 0.7: 0.4}  # spreads of log(believed σ / σ), and their chances
 

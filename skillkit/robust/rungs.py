@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +93,9 @@ class Rung:
         table[:, 2, SPREAD], table[:, 2, WORTH] = spreads, self.worth(worth)
         return table
 
+    def worths(self, states: States) -> Table:
+        return self.worth(self.surface.best(states, self.surface.values(states))[1]).astype(np.float32)
+
     def worth(self, best_rewards: NDArray[np.float64]) -> NDArray[np.float64]:
         """What a well-aimed throw achieves: its reward or, where games are played, its share of a game."""
         if isinstance(self.domain, SequentialDomain):
@@ -127,12 +130,13 @@ class Rung:
 
 
 class Memos:
-    """Each rung's gaps and plans for some states."""
+    """For some states: each rung's gaps and plans, and the worth of a perfect throw."""
 
-    def __init__(self, rungs: list[Rung], states: States, most_bytes: float) -> None:
+    def __init__(self, rungs: list[Rung], perfect: Rung, states: States, most_bytes: float) -> None:
         self.states = states
-        self.gaps = lru_cache(None)(lambda rung: Memo(rungs[rung].gaps, states, most_bytes))
-        self.plans = lru_cache(None)(lambda rung: Memo(rungs[rung].plans, states, math.inf))
+        self.gaps = cache(lambda rung: Memo(rungs[rung].gaps, states, most_bytes))
+        self.perfect = cache(lambda: Memo(perfect.worths, states, math.inf))
+        self.plans = cache(lambda rung: Memo(rungs[rung].plans, states, math.inf))
 
 
 class Ladder:
@@ -147,7 +151,7 @@ class Ladder:
         *self.rungs, self.perfect = workers.map(
             lambda sigma: Rung(domain, Noise.round(sigma)), [*sigmas, domain.sigma_limits[0]]
         )
-        self.recurring = Memos(self.rungs, domain.recurring_states, 256 << 20)
+        self.recurring = Memos(self.rungs, self.perfect, domain.recurring_states, 256 << 20)
 
     def nearest(self, log_sigmas: NDArray[np.float64]) -> NDArray[np.int64]:
         return np.rint((log_sigmas - self.logs[0]) / RUNG_STEP).clip(0, len(self.logs) - 1).astype(np.int64)

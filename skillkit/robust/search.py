@@ -53,6 +53,7 @@ _DRAWS = 6  # of each kind of point plan
 _FEW_THROWS = 40  # below which styles differ too little for every variation to be worth its time
 _TEMPER = 0.6  # scouts ignore offsets and shapes, so their word counts for less
 _WORTH_TRYING = 1.0  # nats that a scout must see in a new favourite
+_LAG_PER_THROW = 0.05  # nats that a variation may well make up
 _ELONGATED = 1.15  # the ratio of an ellipse's axes from which it may be two targets
 
 
@@ -183,11 +184,11 @@ class Search:
             0,
         )
         grown = self._with_favourite(grown, found[hopeful, 1:3], np.minimum(share[hopeful], 0.5))
-        leading = fits.summary[:, EVIDENCE] > self._leads[groups, 0] - HOPELESS
+        near = lag < HOPELESS + _LAG_PER_THROW * self._batch.sizes[groups]
         return [
             grown,
-            self._split(take(fits, (fits.style[:, FAVOURITES] > 0) & (planless | leading))),
-            self._with_plan(take(fits, planless & leading)),
+            self._split(take(fits, (fits.style[:, FAVOURITES] > 0) & near)),
+            self._with_plan(take(fits, planless)),
         ]
 
     def _split(self, fits: Fits) -> Fits:
@@ -206,7 +207,7 @@ class Search:
 
     def _with_plan(self, fits: Fits) -> Fits:
         """Favourites for some situations, and a softmax for the throws that they leave to chance in others."""
-        several = (self._batch.packed.counts[fits.style[:, GROUP]] > 0).sum(axis=1) > 1
+        several = (self._batch.packed.counts[fits.style[:, GROUP]] >= _FEW_THROWS / 4).sum(axis=1) > 1
         fits = take(fits, several & (fits.style[:, FAVOURITES] <= 2) & (shares(fits)[..., AT_RANDOM].max(axis=1) > 0.1))
         weights = blocks(fits.point)[..., WEIGHT:]
         weights[..., PLANNED] = weights[..., AT_RANDOM]
@@ -231,7 +232,8 @@ class Search:
         groups, ladder = leaders.style[:, GROUP], self._batch.ladder
         lag, sizes = self._leads[groups, 0] - leaders.summary[:, EVIDENCE], self._batch.sizes[groups]
         leaders = take(
-            leaders, (leaders.style[:, PLAN] == SOFTMAX) & (lag < HOPELESS + 0.05 * sizes) & (sizes >= _FEW_THROWS)
+            leaders,
+            (leaders.style[:, PLAN] == SOFTMAX) & (lag < HOPELESS + _LAG_PER_THROW * sizes) & (sizes >= _FEW_THROWS),
         )
         rungs = leaders.style[:, RUNG]
         fits = join([leaders] * 3)

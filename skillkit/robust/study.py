@@ -1,0 +1,202 @@
+"""Studies each group on its own throws, a batch at a time and on all cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..domains.base import Domain
+from ..kernels.styles import GROUP, LOG_SIGMA, SCALE, VARIANCE, Fits
+from ..progress import Advance
+from ..reading.spool import Spool
+from ..throws import ONE_OFF, PERIOD, Throws, run_starts
+from ..workers import Workers
+from .appraisal import Appraiser
+from .batch import Batch, Index, Setting, fingerprints, spans
+from .curves import MOST_STEPS, SHIFTS, Curves, smooth
+from .fits import Workspace, posterior, take
+from .pooling import WEIGHT, moments
+from .rungs import Ladder
+from .search import MOST_FITS, Search
+
+Findings = dict[str, NDArray[Any]]  # a row for each group
+Outcome = TypeVar("Outcome")
+
+_PIECE_ROWS = 1 << 15  # a larger group is studied in pieces, which bounds the memory
+_BATCH_ROWS, _BATCH_GROUPS = 1 << 14, 512
+_ONE_OFF_COST = 4  # throws in recurring states that take as much memory as one that has its own
+_APPROXIMATION = 0.01  # how far lattices and rungs may move log σ, however many throws there are
+_PASSES = 2  # of fitting the aims and then the curve
+
+
+class Study:
+    def __init__(self, domain: Domain, workers: Workers) -> None:
+        self.domain, self._workers = domain, workers
+        self._setting = Setting(Ladder(domain, workers))
+        self._appraiser = Appraiser(self._setting.ladder)
+
+    def findings(self, chunks: Iterable[Throws], rows: Index, advance: Advance) -> Findings:
+        """`rows` counts each group's throws. Their order, and which other groups come along, change nothing."""
+
+        def study(throws: Throws, groups: Index) -> Findings:
+            search = Search(batch := Batch(self._setting, throws))
+            fits = search.run()
+            found = {
+                "group": groups,
+                "n": batch.sizes,
+                "modes": _modes(fits),
+                "centre": search.priors.centres[:, SCALE],
+            }
+            advance(throws.size)
+            return found | self._appraiser.appraise(batch, fits, search.worths)
+
+        with closing(_Pieces(chunks, rows)) as pieces:
+            findings = _join_pieces(join(pieces.stream(study, self._workers)))
+        findings["modes"][..., VARIANCE] += _APPROXIMATION**2
+        return findings
+
+    def history(self, throws: Throws, advance: Advance) -> tuple[Findings, Index]:
+        """Findings on each group's first 1, 2, 4, ... throws and on all, and for each throw the latest of those so far."""
+        order = np.argsort(throws.group, kind="stable")
+        starts = run_starts(throws.group[order])
+        sizes = np.diff(starts)
+        groups, powers = np.nonzero(1 << np.arange(63) < 2 * sizes[:, None])
+        lengths = np.minimum(1 << powers, sizes[groups])
+        rows, prefix = spans(starts[groups], lengths)
+        chunks = (
+            throws.take(order[rows[span]])._replace(group=prefix[span]) for span in _slices(len(rows), _PIECE_ROWS)
+        )
+        findings = self.findings(chunks, lengths, lambda done: advance(done * throws.size / len(rows)))
+        latest = np.empty(throws.size, np.int64)
+        latest[order] = np.searchsorted(starts[groups] + lengths - 1, np.arange(throws.size), "right") - 1
+        return findings | {"group": groups}, latest
+
+    def curves(self, throws: Throws, record_of: Index) -> tuple[Index, Index, Index, Curves]:
+        """For each period of each record: the record, the period, its throws, and log σ."""
+        periods = throws.tags[:, PERIOD].max() + 1
+        pairs, pair_of, counts = np.unique(
+            record_of[throws.group] * periods + throws.tags[:, PERIOD], return_inverse=True, return_counts=True
+        )
+        records = pairs // periods
+        starts = run_starts(records)
+        rank, total = np.arange(len(pairs)) - starts[records], np.diff(starts)[records]
+        steps, step_of = np.unique(
+            records * MOST_STEPS + rank * np.minimum(total, MOST_STEPS) // total, return_inverse=True
+        )
+        shifts = np.zeros(len(steps))
+
+        def study(some: Throws, groups: Index) -> tuple[Index, NDArray[np.float32], Index, NDArray[np.float64]]:
+            batch = Batch(self._setting, some, np.exp(shifts[some.tags[:, PERIOD]]))
+            fits = Search(batch).run()
+            best = take(fits, run_starts(fits.style[:, GROUP])[:-1])
+            level = best.summary[:, LOG_SIGMA], moments(_modes(fits))[1] + _APPROXIMATION**2
+            batch = Batch(self._setting, some)
+            return (
+                batch.throws.tags[:, PERIOD],
+                _shifted_log_densities(batch, best),
+                groups,
+                batch.sizes * np.array(level),
+            )
+
+        stepped = throws._replace(tags=step_of[pair_of, None])
+        with closing(_Pieces([stepped], np.bincount(throws.group))) as pieces:
+            for _ in range(_PASSES):
+                table, levels = np.zeros((len(steps), len(SHIFTS))), np.zeros((record_of[-1] + 1, 2))
+                for at, densities, groups, sums in pieces.stream(study, self._workers):
+                    np.add.at(table, at, densities)
+                    np.add.at(levels, record_of[groups], sums.T)
+                curves = smooth(table, steps // MOST_STEPS)
+                shifts = curves.mean
+        rows = np.bincount(records, counts)
+        level, variance = (levels.T / rows)[:, records]
+        # The chain takes the aims as known. What the fits doubt beyond the throws' own scatter widens it.
+        doubt = 1.645**2 * np.maximum(
+            variance - 1 / (2 * len(self.domain.axes) * rows[records] / np.bincount(record_of)[records]), 0
+        )
+        mean, low, high = (curve[step_of] for curve in curves)
+        ends = (level + mean + side * np.sqrt((end - mean) ** 2 + doubt) for side, end in ((-1, low), (1, high)))
+        return records, pairs % periods, counts, Curves(level + mean, *ends)
+
+    def log_densities(self, fitted: Throws, judged: Throws) -> NDArray[np.float64]:
+        """How well each group's `fitted` throws predict each of its `judged` ones."""
+        fits, batch = Search(Batch(self._setting, fitted)).run(), Batch(self._setting, judged)
+        workspace = Workspace(batch, fits)
+        fit, throws, columns = workspace.throws_of(np.arange(len(fits.style)))
+        densities = np.exp(workspace.evaluate(fits.point)[columns], dtype=np.float64) * posterior(fits)[fit]
+        return np.log(np.bincount(batch.order[throws], densities))
+
+
+class _Pieces:
+    """Groups, or random pieces of large ones, dealt into batches."""
+
+    def __init__(self, chunks: Iterable[Throws], rows: Index) -> None:
+        counts = -(-rows // _PIECE_ROWS)
+        firsts, self._group_of = counts.cumsum() - counts, np.repeat(np.arange(len(rows)), counts)
+        self._spool, self._count = Spool(), 0
+        batch_of = None
+        for chunk in chunks:
+            if batch_of is None:
+                cost = _ONE_OFF_COST if (chunk.code == ONE_OFF).any() else 1
+                load = np.maximum((rows / counts)[self._group_of] * cost / _BATCH_ROWS, 1 / _BATCH_GROUPS)
+                batch_of = np.unique((load.cumsum() - load).astype(np.int64), return_inverse=True)[1]
+                self._count = batch_of[-1] + 1
+            piece = firsts[chunk.group] + (fingerprints(chunk) % counts[chunk.group] if counts.max() > 1 else 0)
+            self._spool.deal(batch_of[piece], chunk._replace(group=piece))
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def stream(self, work: Callable[[Throws, Index], Outcome], workers: Workers) -> Iterator[Outcome]:
+        """`work` gets a batch's throws, numbered by piece from 0, and each piece's group."""
+
+        def run(number: int) -> list[Outcome]:
+            if not (parts := list(self._spool.throws(number))):
+                return []
+            throws = Throws.join(parts)
+            pieces, piece_of = np.unique(throws.group, return_inverse=True)
+            return [work(throws._replace(group=piece_of), self._group_of[pieces])]
+
+        return (outcome for outcomes in workers.stream(run, range(self._count)) for outcome in outcomes)
+
+
+def join(parts: Iterable[Findings]) -> Findings:
+    held = list(parts)
+    return {name: np.concatenate([part[name] for part in held]) for name in held[0]}
+
+
+def _slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(first, first + size) for first in range(0, count, size))
+
+
+def _modes(fits: Fits) -> NDArray[np.float64]:
+    groups = fits.style[:, GROUP]
+    modes = np.zeros((groups[-1] + 1, MOST_FITS, 3))
+    modes[..., VARIANCE] = 1
+    modes[groups, np.arange(len(groups)) - np.searchsorted(groups, groups)] = np.column_stack(
+        [posterior(fits), fits.summary[:, [LOG_SIGMA, VARIANCE]]]
+    )
+    return modes
+
+
+def _join_pieces(pieces: Findings) -> Findings:
+    """A group's pieces are alike, so their means serve, with a variance smaller by their number."""
+    starts = run_starts(pieces.pop("group"))
+    findings = {name: values[starts[:-1]] for name, values in pieces.items()}
+    for group in np.flatnonzero(np.diff(starts) > 1):
+        own = {name: values[starts[group] : starts[group + 1]] for name, values in pieces.items()}
+        for name, values in own.items():
+            if values.ndim == 1:
+                findings[name][group] = values.sum() if name == "n" else np.average(values, weights=own["n"])
+        mean, variance = np.average(moments(own["modes"]), axis=1, weights=own["n"])
+        findings["modes"][group, :, WEIGHT], findings["modes"][group, 0] = 0, (1, mean, variance / len(own["n"]))
+    return findings
+
+
+def _shifted_log_densities(batch: Batch, fits: Fits) -> NDArray[np.float32]:
+    """[throw, shift], under each group's one fit with its log σ shifted."""
+    workspace = Workspace(batch, fits)
+    _, _, columns = workspace.throws_of(np.arange(len(fits.style)))
+    shifted = (fits.point + shift * (np.arange(fits.point.shape[1]) == SCALE) for shift in SHIFTS)
+    return np.column_stack([workspace.evaluate(points)[columns] for points in shifted])
