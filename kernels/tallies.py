@@ -17,21 +17,27 @@ def accumulate(steps: Double2, groups: Index1, totals: Double2) -> None:
             steps[step, index] = total[index]
 
 
-def count_games(begins: Flags1, follows: Flags1, ends: Flags1, groups: Index1, tallies: Double2) -> Double2:
+def count_games(
+    begins: Flags1, follows: Flags1, ends: Flags1, lapses: Index1, groups: Index1, tallies: Double2
+) -> Double2:
     """Advance each group's tally, and return it after every throw.
 
     A game counts only if it is seen from its beginning to its end. One that breaks off is dropped.
     """
     out = np.empty((len(groups), 3))
-    _count_games(begins, follows, ends, groups, tallies, out)
+    _count_games(begins, follows, ends, lapses, groups, tallies, out)
     return out
 
 
 @kernel
-def _count_games(begins: Flags1, follows: Flags1, ends: Flags1, groups: Index1, tallies: Double2, out: Double2) -> None:
+def _count_games(
+    begins: Flags1, follows: Flags1, ends: Flags1, lapses: Index1, groups: Index1, tallies: Double2, out: Double2
+) -> None:
     for step in range(len(groups)):
         tally = tallies[groups[step]]
-        tally[OPEN] = tally[OPEN] + 1 if tally[OPEN] > 0 and follows[step] else 1.0 if begins[step] else 0.0
+        tally[OPEN] = (
+            tally[OPEN] + 1 + lapses[step] if tally[OPEN] > 0 and follows[step] else 1.0 if begins[step] else 0.0
+        )
         if tally[OPEN] > 0 and ends[step]:
             tally[FINISHED] += tally[OPEN]
             tally[GAMES] += 1

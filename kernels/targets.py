@@ -1,6 +1,6 @@
 """The points that a player may aim at, laid out for the kernels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,7 +42,7 @@ def make_targets(points: NDArray[np.float64], weights: ArrayLike = 1.0) -> Targe
     return Targets(x, y, weight, log_weight, np.array([plane.min(axis=0), plane.max(axis=0)]), dimensions)
 
 
-def pad_targets(values: NDArray[np.generic]) -> NDArray[np.generic]:
+def pad_targets(values: NDArray[Any]) -> NDArray[Any]:
     """Extend the last axis to whole vectors by repeating the last target."""
     count = values.shape[-1]
     return values[..., np.minimum(np.arange(padded(count)), count - 1)]

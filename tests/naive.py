@@ -67,6 +67,26 @@ def value_iteration(probabilities, successors):
         throws = updated
 
 
+def turn_values(probabilities, successors, lowest):
+    """Expected darts by (score when the turn began, darts in hand, score). A successor of -1 is a bust."""
+    chances = np.vstack([probabilities, 1 - probabilities.sum(axis=0)])
+    values = {}
+
+    def needed(start, hand, score):
+        return 0 if score == 0 else values.get((start, hand, score) if hand else (score, 3, score), 0)
+
+    for start in range(lowest, len(successors)):
+        before = -1
+        while abs(needed(start, 3, start) - before) > 1e-9:
+            before = needed(start, 3, start)
+            for hand in (1, 2, 3):
+                for score in range(lowest, start + 1):
+                    lefts = [*successors[score], score]
+                    after = [hand - 1 + before if left < 0 else needed(start, hand - 1, left) for left in lefts]
+                    values[start, hand, score] = 1 + (after @ chances).min()
+    return values
+
+
 def log_density(targets, sigma, throw):
     """`targets` is [target, dimension]."""
     squares = np.sum((targets - throw[: targets.shape[1]]) ** 2, axis=1)

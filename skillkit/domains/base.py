@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..hypotheses import Hypotheses
 from ..kernels.noise import Noise
 from ..kernels.play import Policy
 from ..kernels.targets import Lattice, Targets
+from ..throws import ONE_OFF
 from .region import Region
 
 States = NDArray[np.float32]  # [state, width]
@@ -37,6 +38,14 @@ class Steps(NamedTuple):
     begins: NDArray[np.bool_]  # the throw opens a game
     follows: NDArray[np.bool_]  # it can come next in the game of the throw before
     ends: NDArray[np.bool_]  # it finishes its game
+    lapses: NDArray[np.int64]  # throws since the one before that count without having a row
+
+
+class Outline(NamedTuple):
+    """What a figure shows of a task."""
+
+    lines: Sequence[Positions] = ()
+    labels: Sequence[tuple[float, float, str]] = ()  # x, y and text
 
 
 class Surface(ABC):
@@ -55,6 +64,10 @@ class Surface(ABC):
         aims = np.column_stack([self.targets.x[best], self.targets.y[best]])
         return aims.astype(np.float64), values[np.arange(len(best)), best].astype(np.float64)
 
+    def worth(self, states: States, values: Values) -> NDArray[np.float64]:
+        """Some of these states' `values` as players count them, in the domain's `value_unit`."""
+        return values.astype(np.float64)
+
 
 class Domain(ABC):
     """An aiming task: its columns, its states, and what each target is worth."""
@@ -65,6 +78,7 @@ class Domain(ABC):
     axes: tuple[str, ...]  # the columns of a position
     state_columns: tuple[str, ...]
     optional_columns: tuple[str, ...] = ()
+    advice_columns: tuple[str, ...] = ()  # more that `read_state` takes
     default_by: tuple[str, ...] = ("player",)
     split_by: tuple[str, ...] = ()  # columns whose values each keep their own aim and noise, whatever `--by` says
     scales: Mapping[str, float] = {}  # other units that positions may come in
@@ -118,6 +132,25 @@ class Domain(ABC):
     def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         """More record fields, which put each σ in the players' own terms. NaN stays NaN."""
         return {}
+
+    # For advice and figures.
+
+    def fine_surface(self, noise: Noise) -> Surface:
+        """A surface whose targets lie as close together as a player can tell apart."""
+        return self.surface(noise)
+
+    def read_state(self, cells: Cells) -> States:
+        """The state of a single row, for `fine_surface`."""
+        codes, states = self.read_states(cells)
+        return states if codes[0] == ONE_OFF else self.recurring_states[codes]
+
+    def target_names(self, state: States, positions: Positions) -> Sequence[str | None]:
+        """What players call these targets in a single state."""
+        return [None] * len(positions)
+
+    def outline(self, state: States | None = None) -> Outline:
+        """For a single state, or else for all."""
+        return Outline()
 
 
 class OneShotDomain(Domain):

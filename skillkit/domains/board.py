@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -20,13 +20,19 @@ STANDARD_NUMBERS = np.array([20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8
 # By outcome, the miss included.
 NUMBER_INDEX = np.arange(MISS + 1) % NUMBERS
 MULTIPLIER = np.r_[np.arange(MISS) // NUMBERS + 1, 0]
+POINTS = MULTIPLIER * STANDARD_NUMBERS[NUMBER_INDEX]
 
 TARGET_RADIUS = 170.0
-_TARGET_STEP = 5.0
-_AXIS = np.arange(-TARGET_RADIUS, TARGET_RADIUS + 1, _TARGET_STEP)
-TARGETS, LATTICE = lattice_targets(
-    _AXIS**2 + _AXIS[:, None] ** 2 <= TARGET_RADIUS**2, (-TARGET_RADIUS, -TARGET_RADIUS), _TARGET_STEP
-)
+
+
+@cache
+def board_targets(step: float) -> tuple[Targets, Lattice]:
+    axis = np.arange(-TARGET_RADIUS, TARGET_RADIUS + 1, step)
+    return lattice_targets(axis**2 + axis[:, None] ** 2 <= TARGET_RADIUS**2, (-TARGET_RADIUS, -TARGET_RADIUS), step)
+
+
+TARGETS, LATTICE = board_targets(5.0)
+FINE_STEP = 1.0
 
 
 class Rings(NamedTuple):
@@ -57,11 +63,22 @@ def read_rings(spec: str | Sequence[float]) -> Rings:
     return rings
 
 
+def segment_names(numbers: NDArray[Any] = STANDARD_NUMBERS) -> list[str]:
+    """By outcome: S20, D20 and T20; 25 and Bull in the middle; and Miss."""
+    singles, doubles, trebles = ([f"{ring}{number:g}" for number in numbers[:WEDGES]] for ring in "SDT")
+    return [*singles, f"{numbers[WEDGES]:g}", *doubles, "Bull", *trebles, "Miss"]
+
+
 def outcome_probabilities(
     rings: Rings, noise: Noise, targets: Targets = TARGETS, lattice: Lattice = LATTICE
 ) -> NDArray[np.float32]:
-    """[outcome but the miss, target], integrated over the true regions by Gauss-Legendre rules."""
-    points, areas, sigma = [], [], noise.narrowest
+    """[outcome but the miss, target], integrated over the true regions."""
+    return region_probabilities(targets, lattice, noise, *quadrature(rings, noise.narrowest))
+
+
+def quadrature(rings: Rings, sigma: float) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+    """Gauss-Legendre rules over the regions, for noise no narrower than σ: points, their areas and their outcomes."""
+    points, areas = [], []
     for inner, outer in zip((0, *rings), rings, strict=False):
         radii, widths = _rule(inner, outer, (outer - inner) / sigma)
         angles, arcs = _rule(-WEDGE_ANGLE / 2, WEDGE_ANGLE / 2, outer * WEDGE_ANGLE / sigma)
@@ -70,9 +87,7 @@ def outcome_probabilities(
         areas.append(np.outer(np.tile(arcs, WEDGES), radii * widths).ravel())
     plane = np.concatenate(points)
     positions = np.column_stack([plane.imag, plane.real])
-    return region_probabilities(
-        targets, lattice, noise, positions, np.concatenate(areas), outcomes_at(rings, positions)
-    )
+    return positions, np.concatenate(areas), outcomes_at(rings, positions)
 
 
 def _rule(low: float, high: float, sigmas_long: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

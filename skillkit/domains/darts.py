@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..hypotheses import Hypotheses
+from ..kernels.dartboard import WEDGE_ANGLE, WEDGES, outcomes_at
 from ..kernels.noise import Noise
-from .base import Domain, Positions
-from .board import LATTICE, TARGET_RADIUS, TARGETS, outcome_probabilities, read_rings
-from .region import Region
+from .averages import averages
+from .base import Domain, Outline, Positions, States
+from .board import LATTICE, STANDARD_NUMBERS, TARGET_RADIUS, TARGETS, outcome_probabilities, read_rings, segment_names
+from .region import Region, circle
 
 _NEAR = 40.0  # mm from the bull; a whole board in centimetres or inches lies within this
 _TIGHTEST = 5.0  # mm; no one's median miss of the bull is smaller
@@ -36,6 +38,25 @@ class DartboardDomain(Domain):
 
     def probabilities(self, noise: Noise) -> NDArray[np.float32]:
         return outcome_probabilities(self.rings, noise, self.targets, self.lattice)
+
+    def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+        return averages(self.rings, sigmas)
+
+    def numbers(self, state: States | None) -> NDArray[Any]:
+        """The board's: clockwise from the top, then the outer bull."""
+        return STANDARD_NUMBERS
+
+    def target_names(self, state: States, positions: Positions) -> list[str]:
+        names = segment_names(self.numbers(state))
+        return [names[outcome] for outcome in outcomes_at(self.rings, positions)]
+
+    def outline(self, state: States | None = None) -> Outline:
+        angles = WEDGE_ANGLE / 2 * np.arange(2 * WEDGES)
+        middles, wires = np.column_stack([np.sin(angles), np.cos(angles)]).reshape(WEDGES, 2, 2).swapaxes(0, 1)
+        lines = [circle(0, 0, radius) for radius in self.rings]
+        lines += [np.outer([self.rings.outer_bull, self.rings.double], wire) for wire in wires]
+        places = 1.08 * self.rings.double * middles
+        return Outline(lines, [(x, y, f"{n:g}") for (x, y), n in zip(places, self.numbers(state), strict=False)])
 
 
 def implausible_in_mm(positions: Positions, may_aim_at_bull: bool) -> bool:

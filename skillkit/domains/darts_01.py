@@ -1,6 +1,7 @@
 """darts-201 and darts-501: reach exactly zero, on a double, in the fewest darts (section 8.1.3).
 
-The game goes one dart at a time: a bust cancels that dart alone.
+The paper's game goes one dart at a time, and a bust cancels that dart alone. darts-501 also has the real game,
+in turns of three darts, for advice and for input that numbers its darts.
 """
 
 import math
@@ -11,19 +12,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import reject
-from ..kernels.dartboard import MISS, outcomes_at
+from ..kernels.dartboard import outcomes_at
 from ..kernels.noise import Noise
 from ..kernels.play import Policy, play_darts
-from ..kernels.products import multiply
-from ..kernels.targets import Lattice, Targets
-from ..kernels.value_iteration import expected_throws
-from .base import Cells, Positions, SequentialDomain, States, Steps, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
+from ..kernels.targets import Targets, pad_targets
+from ..kernels.turns import BUST, TURN
+from ..tables import cached_table
+from ..wording import counted
+from .base import Cells, Domain, Positions, SequentialDomain, States, Steps, Surface
+from .board import FINE_STEP, board_targets, outcome_probabilities
+from .checkouts import (
+    BEST_DART,
+    BEST_FINISH,
+    LEG,
+    LOWEST,
+    SUCCESSORS,
+    CheckoutSurface,
+    DartByDart,
+    Plan,
+    Turns,
+    turn_rules,
+)
 from .darts import DartboardDomain, implausible_in_mm
 
-LOWEST = 2  # the smallest score that can be finished; a state's code is its score less this
-_BEST_DART = 60
 _BULL = 50
+_SCORES = LEG - LOWEST + 1  # a row's code is its score less LOWEST, plus this many for each of its dart's number
 
 
 class Darts01(DartboardDomain, SequentialDomain):
@@ -34,10 +47,8 @@ class Darts01(DartboardDomain, SequentialDomain):
     def __init__(self, rings: str | Sequence[float] = "standard") -> None:
         super().__init__(rings)
         self.recurring_states = np.arange(LOWEST, self.start + 1, dtype=np.float32)[:, None]
-        remaining = np.arange(self.start + 1)[:, None]
-        left = remaining - MULTIPLIER * STANDARD_NUMBERS[NUMBER_INDEX]
-        counts = (left >= LOWEST) | ((left == 0) & (MULTIPLIER == 2))
-        self.successors = np.where(counts, left, remaining)  # [remaining, outcome or miss]
+        left = SUCCESSORS[: self.start + 1]
+        self.successors = np.where(left == BUST, np.arange(len(left))[:, None], left)  # [remaining, outcome or miss]
 
     def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
         remaining = cells.numbers("remaining")
@@ -47,23 +58,45 @@ class Darts01(DartboardDomain, SequentialDomain):
         return remaining.astype(np.int64) - LOWEST, np.empty((len(remaining), 0), np.float32)
 
     def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
-        return {"remaining": codes + LOWEST}
+        return {"remaining": _remaining(codes)}
 
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
-        return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes + LOWEST == _BULL) > 0.5))
+        return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(_remaining(codes) == _BULL) > 0.5))
 
-    def surface(self, noise: Noise, steepest: float = math.inf) -> "CheckoutSurface":
-        probabilities, successors = self.probabilities(noise), self.successors[:, :MISS].copy()
-        darts = expected_throws(probabilities, successors)
-        return CheckoutSurface(self.targets, self.lattice, probabilities, successors, darts)
+    def surface(self, noise: Noise, steepest: float = math.inf) -> CheckoutSurface:
+        probabilities = self.probabilities(noise)
+        plan = DartByDart.solve(probabilities, self.successors)
+        return CheckoutSurface(self.targets, self.lattice, probabilities, plan)
+
+    def fine_surface(self, noise: Noise) -> CheckoutSurface:
+        """Solve on the usual targets, add the fine ones that then do best, and solve again."""
+        targets, lattice = board_targets(FINE_STEP)
+        probabilities = outcome_probabilities(self.rings, noise, targets, lattice)
+
+        def solved_on(columns: NDArray[Any]) -> CheckoutSurface:
+            plan = self._advice_plan(probabilities.take(pad_targets(columns), axis=1))
+            return CheckoutSurface(targets, lattice, probabilities, plan)
+
+        usual = np.flatnonzero((targets.x % self.lattice.step == 0) & (targets.y % self.lattice.step == 0))
+        return solved_on(np.union1d(usual, solved_on(usual).best_targets(self.checkout_states())))
+
+    def checkout_states(self) -> States:
+        """The rows of a checkout table, for `fine_surface`: the start, and each score that a turn could finish."""
+        return np.r_[self.start, BEST_FINISH : LOWEST - 1 : -1].astype(np.float32)[:, None]
+
+    def _advice_plan(self, probabilities: NDArray[np.float32]) -> Plan:
+        return DartByDart.solve(probabilities, self.successors)
 
     def steps(self, before: NDArray[np.int64], codes: NDArray[np.int64], positions: Positions) -> Steps:
-        remaining, previous = codes + LOWEST, before + LOWEST
+        remaining, previous = _remaining(codes), _remaining(before)
         # Real games are forgiven: up to two darts may go unrecorded, and a bust may undo a whole turn.
-        scored = (remaining <= previous) & (remaining >= previous - 3 * _BEST_DART)
-        bust = (previous <= _BEST_DART + 1) & (remaining > previous) & (remaining <= previous + 2 * _BEST_DART)
+        scored = (remaining <= previous) & (remaining >= previous - TURN * BEST_DART)
+        bust = (previous <= BEST_DART + 1) & (remaining > previous) & (remaining <= previous + 2 * BEST_DART)
         ends = self.successors[remaining, outcomes_at(self.rings, positions)] == 0
-        return Steps(begins=remaining == self.start, follows=scored | bust, ends=ends)
+        # A gap in the darts' numbers was forfeited by a bust, or thrown and not recorded.
+        dart, dart_before = codes // _SCORES, before // _SCORES
+        lapses = np.where((dart > 0) & (dart_before > 0), (dart - dart_before - 1) % TURN, 0)
+        return Steps(begins=remaining == self.start, follows=scored | bust, ends=ends, lapses=lapses)
 
     def play(
         self, targets: Targets, policy: Policy, code: int | None, uniforms: NDArray[np.float64], noise: Positions
@@ -74,7 +107,7 @@ class Darts01(DartboardDomain, SequentialDomain):
 
     def game_length(self, surface: Surface) -> float:
         assert isinstance(surface, CheckoutSurface)
-        return float(surface.darts_to_finish[self.start])
+        return float(surface.plan.darts_to_finish[self.start])
 
 
 class Darts201(Darts01):
@@ -84,24 +117,71 @@ class Darts201(Darts01):
 
 class Darts501(Darts01):
     name = "darts-501"
-    start = 501
+    start = LEG
+    optional_columns = ("dart",)
+    advice_columns = ("turn_start",)
+
+    def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
+        codes, states = super().read_states(cells)
+        darts = cells.numbers("dart")
+        reject(~np.isnan(darts) & ~np.isin(darts, (1, 2, 3)), "dart", "is not a dart's place in its turn: 1, 2 or 3")
+        return codes + _SCORES * np.nan_to_num(darts).astype(np.int64), states
+
+    def given(self, counts: NDArray[np.int64]) -> tuple[Domain, list[str]]:
+        if not counts[_SCORES:].any():
+            return self, []
+        note = "The darts are numbered, so the game is taken in turns of three, and a bust ends the turn."
+        if unnumbered := int(counts[:_SCORES].sum()):
+            note += f" Without a number, in {counted(unnumbered, 'row')}, each of the three is as likely."
+        return Darts501InTurns(self.rings), [note]
+
+    def read_state(self, cells: Cells) -> States:
+        codes, _ = self.read_states(cells)
+        remaining, hand = _remaining(codes), TURN + 1 - np.maximum(codes // _SCORES, 1)
+        start = cells.numbers("turn_start")
+        start = np.where(np.isnan(start), remaining, start)
+        possible = np.isin(start - remaining, np.flatnonzero(turn_rules().reachable[hand[0]])) & (start <= LEG)
+        reject(~possible, "turn_start", f"cannot lead to {remaining[0]} with {counted(hand[0], 'dart')} still in hand")
+        return np.column_stack([remaining, hand, start]).astype(np.float32)
+
+    def checkout_states(self) -> States:
+        scores = super().checkout_states()[:, 0]
+        return _turn_states(scores.repeat(TURN), np.tile([3, 2, 1], len(scores)))
+
+    def _advice_plan(self, probabilities: NDArray[np.float32]) -> Plan:
+        return Turns.solve(probabilities)
 
 
-class CheckoutSurface(Surface):
-    """Equation 15's action values, as the darts that a throw is expected to save: 1 at the best target."""
+class Darts501InTurns(Darts501):
+    """A row does not say how its turn began, so a bust is taken to return to the row's own score."""
 
-    def __init__(
-        self,
-        targets: Targets,
-        lattice: Lattice,
-        probabilities: NDArray[np.float32],
-        successors: NDArray[np.int64],
-        darts: NDArray[np.float64],
-    ) -> None:
-        self.targets, self.lattice = targets, lattice
-        self.darts_to_finish = darts  # by remaining score
-        self._probabilities = probabilities
-        self._saved = (darts[:, None] - darts[successors]).astype(np.float32)
+    def __init__(self, rings: str | Sequence[float] = "standard") -> None:
+        super().__init__(rings)
+        codes = np.arange((TURN + 1) * _SCORES)
+        self.recurring_states = _turn_states(_remaining(codes), -(codes // _SCORES) % (TURN + 1))
 
-    def values(self, states: States) -> Values:
-        return multiply(self._saved[states[:, 0].astype(np.int64)], self._probabilities)
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"turns": True}
+
+    def typical_states(self) -> States:
+        """One dart for each score, since that does as well as all three."""
+        scores = np.arange(_SCORES)
+        return self.recurring_states[scores + _SCORES * (1 + scores % TURN)]
+
+    def surface(self, noise: Noise, steepest: float = math.inf) -> CheckoutSurface:
+        probabilities = self.probabilities(noise)
+
+        def solve() -> NDArray[np.float64]:
+            return Turns.solve(probabilities).table[:, :, : BEST_DART + 1].copy()
+
+        is_round = noise == Noise.round(noise.sigma_x)  # as on a grid of hypotheses; other noises do not recur
+        table = cached_table(solve, "turns", self.rings, float(noise.sigma_x)) if is_round else solve()
+        return CheckoutSurface(self.targets, self.lattice, probabilities, Turns(table))
+
+
+def _remaining(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    return codes % _SCORES + LOWEST
+
+
+def _turn_states(scores: NDArray[Any], hands: NDArray[np.int64]) -> States:
+    return np.column_stack([scores, hands, scores]).astype(np.float32)

@@ -12,7 +12,7 @@ from ..kernels.noise import Noise
 from ..kernels.steps import TOP_REWARD, best_step_aims, step_values
 from ..kernels.targets import Targets, make_targets
 from ..throws import ONE_OFF
-from .base import Cells, OneShotDomain, Positions, States, Surface, Values
+from .base import Cells, OneShotDomain, Outline, Positions, States, Surface, Values
 from .region import Region
 
 HALF_WIDTH = 10.0
@@ -61,6 +61,17 @@ class Darts1D(OneShotDomain):
         passed = np.sum(states < x[:, None].astype(np.float32), axis=1)
         return np.where(np.abs(x) <= HALF_WIDTH, 1.0 + passed % 2, 0.0)
 
+    def target_names(self, state: States, positions: Positions) -> list[str]:
+        return [f"region {np.sum(state < x) + 1}" for x in positions[:, 0]]
+
+    def outline(self, state: States | None = None) -> Outline:
+        """The reward, as a graph."""
+        if state is None:
+            return Outline()
+        edges = np.r_[-HALF_WIDTH, state[np.isfinite(state)], HALF_WIDTH]
+        rewards = 1.0 + np.arange(len(edges) - 1) % 2
+        return Outline([np.column_stack([edges.repeat(2), np.r_[0, rewards.repeat(2), 0]])])
+
 
 def _thinned_targets(stride: float) -> Targets:
     """Weighted nodes whose sums equal the 2,001 targets' for any function that is smooth over `stride` of them.
@@ -92,3 +103,6 @@ class _StepSurface(Surface):
     def best(self, states: States, values: Values) -> tuple[Positions, NDArray[np.float64]]:
         aims, rewards = best_step_aims(states, HALF_WIDTH, self._sigma, self.targets.x, values, TARGET_STEP)
         return np.column_stack([aims, np.zeros_like(aims)]), rewards + TOP_REWARD
+
+    def worth(self, states: States, values: Values) -> NDArray[np.float64]:
+        return values.astype(np.float64) + TOP_REWARD

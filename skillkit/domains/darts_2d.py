@@ -13,7 +13,7 @@ from ..kernels.products import multiply
 from ..kernels.targets import Lattice, Targets
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
+from .board import FINE_STEP, MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, board_targets, outcome_probabilities
 from .darts import DartboardDomain, implausible_in_mm
 
 _LARGEST_NUMBER = 100
@@ -44,6 +44,13 @@ class Darts2D(DartboardDomain, OneShotDomain):
 
     def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
         return _ScoreSurface(self.targets, self.lattice, self.probabilities(noise))
+
+    def fine_surface(self, noise: Noise) -> Surface:
+        fine = board_targets(FINE_STEP)
+        return _ScoreSurface(*fine, outcome_probabilities(self.rings, noise, *fine))
+
+    def numbers(self, state: States | None) -> NDArray[Any]:
+        return STANDARD_NUMBERS if state is None else state[0]
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         return random.permuted(self.recurring_states.repeat(count, axis=0), axis=1)

@@ -3,6 +3,9 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Ball(NamedTuple):
     """An interval on one axis, or a disc on two."""
@@ -35,3 +38,9 @@ class Region(NamedTuple):
     @property
     def area(self) -> float:
         return math.prod(ball.area for ball in self.balls)
+
+
+def circle(x: float, y: float, radius: float) -> NDArray[np.float64]:
+    """A closed line to draw, as [point, x or y]."""
+    angles = np.linspace(0, 2 * math.pi, 121)
+    return np.column_stack([x + radius * np.cos(angles), y + radius * np.sin(angles)])

@@ -32,7 +32,7 @@ def test_jeeds_baselines_compute_the_likelihood():
 def test_value_iteration_baseline_converges_to_our_values():
     domain = Darts201()
     darts = baselines.value_iteration(outcome_probabilities(domain.rings, Noise.round(10)), domain.successors)
-    np.testing.assert_allclose(darts, domain.surface(Noise.round(10)).darts_to_finish, rtol=1e-5)
+    np.testing.assert_allclose(darts, domain.surface(Noise.round(10)).plan.darts_to_finish, rtol=1e-5)
 
 
 def test_update_baselines():

@@ -1,6 +1,8 @@
 import naive
 import numpy as np
 import pytest
+import scipy.special
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BOARD, generators
@@ -36,6 +38,15 @@ def test_probabilities_are_integrals_over_the_true_regions(random, sigma, rings)
     for target in random.integers(0, len(BOARD), 5):
         exact = naive.outcome_probabilities(BOARD[target], sigma, rings)
         np.testing.assert_allclose(probabilities[:, target], exact, atol=2e-5 / sigma, rtol=2e-5)
+
+
+@given(generators, st.floats(5, 60), st.floats(0.5, 2), st.floats(-0.9, 0.9))
+def test_probabilities_under_tilted_noise(random, sigma, aspect, rho):
+    noise, target = Noise(sigma, sigma * aspect, rho), random.integers(len(BOARD))
+    normals = scipy.special.ndtri(scipy.stats.qmc.Sobol(2, seed=random).random(1 << 16))
+    landed = outcomes_at(naive.RINGS, BOARD[target] + noise.misses(normals))
+    shares = np.bincount(landed, minlength=63)[:62] / len(landed)
+    np.testing.assert_allclose(outcome_probabilities(read_rings("standard"), noise)[:, target], shares, atol=1e-3)
 
 
 @given(generators)
@@ -76,7 +87,9 @@ def test_one_sweep_equals_value_iteration_run_to_convergence(random, states, out
     ],
 )
 def test_darts_to_finish_match_an_independent_solver(sigma, darts):
-    np.testing.assert_allclose(Darts501().surface(Noise.round(sigma)).darts_to_finish[[40, 201, 501]], darts, rtol=5e-4)
+    np.testing.assert_allclose(
+        Darts501().surface(Noise.round(sigma)).plan.darts_to_finish[[40, 201, 501]], darts, rtol=5e-4
+    )
 
 
 def test_autodarts_rings_give_every_recorded_score(real_data):
