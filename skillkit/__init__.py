@@ -4,9 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Experiment", "InputError", "Result", "estimate", "experiment", "fit_utility", "load", "plot", "simulate"]
+__all__ = [
+    "Advice",
+    "Experiment",
+    "InputError",
+    "Result",
+    "aim",
+    "estimate",
+    "experiment",
+    "fit_utility",
+    "load",
+    "plot",
+    "simulate",
+]
 
 if TYPE_CHECKING:
+    from .advice.aiming import Advice, aim
     from .baseball.fitting import fit_utility
     from .errors import InputError
     from .estimation import estimate
@@ -18,9 +31,11 @@ if TYPE_CHECKING:
     from .simulation.simulate import simulate
 
 _MODULES = {
+    "Advice": ".advice.aiming",
     "Experiment": ".results.experiment",
     "InputError": ".errors",
     "Result": ".results.result",
+    "aim": ".advice.aiming",
     "estimate": ".estimation",
     "experiment": ".simulation.experiment",
     "fit_utility": ".baseball.fitting",

@@ -12,10 +12,10 @@ from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..files import atomic_write, check_destination
+from ..images import FILE_TYPES
 from .experiment import COUNT, MSE, TRUTHS, Experiment
 from .loading import load
 
-FILE_TYPES = ("png", "svg", "pdf")
 _LABELS = {"sigma": "σ", "rationality": "λ%"}
 _OTHER_SKILL = {"sigma": "rationality", "rationality": "sigma"}
 _COLOURS = {"tn": "black", "or": "C2", "or-mid-game": "C8", "axe-rational": "C7", "meeds": "C1", "jeeds": "C3"}

@@ -1,0 +1,1 @@
+"""Advice: where a player of a given noise should aim."""

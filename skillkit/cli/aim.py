@@ -1,0 +1,78 @@
+"""`skillkit aim`."""
+
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import skillkit
+
+from ..defaults import DEFAULT_TOP
+from ..images import image_path
+from ..results.printing import Format, print_records
+from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, option
+
+
+def aim(
+    domain: Annotated[str | None, option("D", DOMAIN_HELP)] = None,
+    sigma: Annotated[str | None, option("S", "The noise in the domain's unit: one number, or ACROSS,UP.")] = None,
+    rho: Annotated[float, typer.Option(metavar="R", help="The correlation of the misses across and up.")] = 0.0,
+    remaining: Annotated[int | None, option("N", "The score in 201 or 501.  [default: a checkout table]")] = None,
+    darts: Annotated[int | None, option("N", "Darts in hand, in 501.  [default: 3]")] = None,
+    state: Annotated[
+        list[str] | None, option("COL=VALUE", "Part of the state, as in a row of input; repeatable.")
+    ] = None,
+    top: Annotated[int, typer.Option(metavar="N", help="The most targets to list.")] = DEFAULT_TOP,
+    rings: RingsOption = None,
+    plot: Annotated[Path | None, option("MAP.png", "Save a heat map as PNG, SVG or PDF.")] = None,
+    force: ForceOption = False,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """List the best targets for a player, or a checkout table."""
+    if plot:
+        image_path(plot, force)
+    pairs = [pair.partition("=") for pair in state or ()]
+    if not all(all(parts) for parts in pairs):
+        raise skillkit.InputError("--state takes COL=VALUE, such as distance=30")
+    try:
+        sigmas = None if sigma is None else [float(side) for side in sigma.split(",")]
+    except ValueError:
+        raise skillkit.InputError(f"--sigma takes a number, or two with a comma between, not {sigma!r}") from None
+    advice = skillkit.aim(
+        domain,
+        sigmas,
+        rho=rho,
+        remaining=remaining,
+        darts=darts,
+        state={name: value for name, _, value in pairs},
+        top=top,
+        rings=rings,
+    )
+    if plot:
+        advice.plot(plot, force)
+    _print_advice(advice, style)
+
+
+def _print_advice(advice: "skillkit.Advice", style: Format) -> None:
+    records, domain = advice.records(), advice.domain
+    if style is Format.TABLE and "darts" in records[0]:
+        records = list(_checkout_card(records))
+    elif style is Format.TABLE and domain.unit == "mm":
+        records = [record | {axis: round(record[axis]) for axis in "xy" if record[axis] % 1 == 0} for record in records]
+    titles = {"value": f"expected {domain.value_unit}"} | {
+        axis: f"{axis} ({domain.unit})" for axis in "xy" if domain.unit
+    }
+    headings = {field: titles.get(field, field) for field, value in records[0].items() if value is not None}
+    print_records(records, style, sys.stdout, headings)
+
+
+def _checkout_card(records: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """One line for each score, as on a printed card."""
+    for remaining, rows in groupby(records, itemgetter("remaining")):
+        three, two, one = rows
+        routes = {"3 darts": three["route"], "2 darts": two["route"], "1 dart": one["route"]}
+        yield {"remaining": remaining, **routes, "value": three["value"], "% this turn": round(100 * three["chance"])}

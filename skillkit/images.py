@@ -1,0 +1,31 @@
+"""Saving a figure."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+from .files import atomic_write, check_destination
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FILE_TYPES = ("png", "svg", "pdf")
+
+
+def image_path(path: str | os.PathLike[str], force: bool) -> Path:
+    """A place that a figure may be saved to."""
+    place = Path(path).expanduser()
+    if place.suffix.lower()[1:] not in FILE_TYPES:
+        raise InputError(f"{place}: a figure's name must end in one of .{', .'.join(FILE_TYPES)}")
+    check_destination(place, force)
+    return place
+
+
+def save_figure(draw: Callable[[], "Figure"], path: Path) -> None:
+    import matplotlib
+
+    # Users' names may hold dollar signs, which must not start a formula.
+    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}), atomic_write(path) as file:
+        draw().savefig(file, format=path.suffix.lower()[1:], dpi=130)

@@ -1,0 +1,113 @@
+import json
+
+import naive
+import numpy as np
+import pytest
+from numpy.random import default_rng
+from support import run
+
+import skillkit
+from skillkit.domains import Darts201
+from skillkit.domains.board import board_targets, outcome_probabilities
+from skillkit.domains.checkouts import DartByDart
+from skillkit.kernels.noise import Noise
+
+
+@pytest.mark.parametrize(
+    ("sigma", "x", "y", "points"),
+    [
+        (5, 0, 103, 43.01),
+        (10, -1, 103, 29.52),
+        (16, -2, 106, 20.69),
+        (17, -35, -100, 19.74),
+        (26.9, -40, -98, 15.30),
+        (64.6, -31, -13, 12.21),
+    ],
+)
+def test_best_aims_match_an_independent_program(sigma, x, y, points):
+    records = skillkit.aim("darts-2d", sigma).records()
+    assert (records[0]["x"], records[0]["y"], records[0]["value"]) == (x, y, pytest.approx(points, rel=5e-4))
+    assert [record["value"] for record in records] == sorted((record["value"] for record in records), reverse=True)
+    assert len({record["target"] for record in records}) == len(records)
+
+
+def test_the_map_holds_every_millimetre_of_a_shuffled_board():
+    board = np.r_[np.roll(naive.NUMBERS[:20], 5), 25]
+    advice = skillkit.aim("darts-2d", 8, state={"Board": board})
+    x, y, values = advice.map
+    pays = np.r_[board, 2 * board, 3 * board[:20]]
+    assert values[y == 37, x == -91] == pytest.approx(pays @ naive.outcome_probabilities((-91, 37), 8), rel=1e-4)
+    assert np.isnan(values[0, 0])
+    assert (advice.records()[0]["target"], advice.records()[0]["x"]) == ("T20", 103)
+
+
+def test_elliptical_noise_earns_what_the_advice_says():
+    best = skillkit.aim("darts-2d", (8, 30), rho=-0.4).records()[0]
+    covariance = [[64, -96], [-96, 900]]
+    scores = [
+        naive.score(*dart) for dart in default_rng(0).multivariate_normal((best["x"], best["y"]), covariance, 40_000)
+    ]
+    assert best["value"] == pytest.approx(np.mean(scores), abs=0.25)
+
+
+def test_on_a_line_the_middle_of_a_plateau_comes_first_and_shelves_are_no_peaks():
+    records = skillkit.aim("darts-1d", 0.2, state={"edges": "-5 -4.5 2 8"}).records()
+    assert [(record["x"], record["target"]) for record in records] == [(5, "region 4"), (-4.75, "region 2")]
+
+
+def test_adding_the_best_fine_targets_does_as_well_as_solving_on_all():
+    domain, noise = Darts201(), Noise.round(6)
+    every = outcome_probabilities(domain.rings, noise, *board_targets(1.0))
+    exact = DartByDart.solve(every, domain.successors).darts_to_finish
+    for record in skillkit.aim("darts-201", 6).records():
+        assert record["value"] == pytest.approx(exact[record["remaining"]], rel=1e-3)
+
+
+def test_the_checkout_table_agrees_with_advice_for_one_state():
+    table = {(row["remaining"], row["darts"]): row for row in skillkit.aim("darts-501", 5).records()}
+    assert len(table) == 3 * 170
+    assert table[170, 3]["route"] == "T20 T20 Bull"
+    assert table[170, 2]["chance"] == 0
+    hit = naive.outcome_probabilities((table[40, 1]["x"], table[40, 1]["y"]), 5)[21]
+    assert table[40, 1]["chance"] == pytest.approx(hit, rel=1e-4)
+    best = skillkit.aim("darts-501", 5, remaining=61, darts=2).records()[0]
+    assert (best["target"], best["value"]) == (table[61, 2]["target"], pytest.approx(table[61, 2]["value"], rel=1e-4))
+
+
+def test_a_bust_costs_more_when_the_turn_began_higher():
+    plain, late = (
+        skillkit.aim("darts-501", 25, remaining=8, darts=1, state=state).records()[0]["value"]
+        for state in ({}, {"turn_start": 128})
+    )
+    assert late > plain + 0.5
+
+
+@pytest.mark.parametrize(
+    ("domain", "options", "message"),
+    [
+        ("darts-2d", {"sigma": None}, "--sigma"),
+        ("darts-2d", {"sigma": float("nan")}, "--sigma must be"),
+        ("darts-2d", {"sigma": (1, 2, 3)}, "one number"),
+        ("darts-2d", {"rho": 1}, "--rho"),
+        ("darts-2d", {"remaining": 40}, "remaining is no part of a state"),
+        ("darts-1d", {}, "--state edges=VALUE"),
+        ("darts-201", {"remaining": 202}, "not a possible score"),
+        ("darts-201", {"remaining": 40, "darts": 2}, "--darts does not apply"),
+        ("darts-501", {"darts": 2}, "--remaining N"),
+        ("darts-501", {"remaining": 40, "state": {"turn_start": 60}}, "cannot lead to 40"),
+    ],
+)
+def test_bad_requests_are_refused(domain, options, message):
+    with pytest.raises(skillkit.InputError, match=message):
+        skillkit.aim(domain, **{"sigma": 20} | options)
+
+
+def test_the_command_prints_records_and_saves_a_map_once(tmp_path):
+    arguments = "aim", "--domain=darts-501", "--sigma=15,20", "--remaining=32", "--plot", tmp_path / "map.png"
+    best = json.loads(run(*arguments, "--format=json").stdout)[0]
+    assert list(best) == ["x", "y", "target", "value"]
+    assert best["target"] == "D16"
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+    again = run(*arguments)
+    assert again.returncode
+    assert "--force" in again.stderr
