@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Advice",
     "Experiment",
+    "FunctionDomain",
     "InputError",
     "Result",
     "aim",
@@ -21,6 +22,7 @@ __all__ = [
 if TYPE_CHECKING:
     from .advice.aiming import Advice, aim
     from .baseball.fitting import fit_utility
+    from .domains.own.kinds import FunctionDomain
     from .errors import InputError
     from .estimation import estimate
     from .results.experiment import Experiment
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Advice": ".advice.aiming",
     "Experiment": ".results.experiment",
+    "FunctionDomain": ".domains.own.kinds",
     "InputError": ".errors",
     "Result": ".results.result",
     "aim": ".advice.aiming",

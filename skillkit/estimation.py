@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .defaults import DEFAULT_BETA, DEFAULT_METHOD
-from .domains import Baseball, make_domain
+from .domains import Baseball, DomainChoice, make_domain
 from .domains.base import Domain
 from .errors import InputError
 from .estimators import IN_ORDER, find_method
@@ -34,7 +34,7 @@ File = str | os.PathLike[str]
 
 def estimate(
     data: Any,
-    domain: str | None = None,
+    domain: DomainChoice | None = None,
     method: Names = DEFAULT_METHOD,
     by: Names | None = None,
     *,
@@ -67,7 +67,7 @@ def estimate(
 
     Args:
         data: A CSV file's path, a data frame, or a list of either.
-        domain: Such as "darts-501". Needed unless the columns fit only one.
+        domain: Such as "darts-501", a TOML file, or a `Domain`. Needed unless the columns fit only one.
         method: One or more of tn, or, or-mid-game, axe, axe-rational, meeds and jeeds.
         by: The columns that tell records apart: "player" by default, and "pitcher,pitch_type" in baseball.
         columns: Unusual column names, such as {"x": "Horizontal"}.

@@ -40,6 +40,7 @@ def heat_map(domain: Domain, aim_map: AimMap, outline: Outline, best: Sequence[R
         axes.scatter(*place, s=60 if rank == 1 else 22, color=_MARK, edgecolor="white", zorder=3)
         halo = [withStroke(linewidth=2.5, foreground="white")]
         axes.annotate(name, place, (6, 6), textcoords="offset points", fontsize=9, path_effects=halo)
-    axes.set(title=title, xlabel=f"x{unit}", ylabel=worth if on_line else f"y{unit}")
+    figure.suptitle(title, fontsize=11, wrap=True)
+    axes.set(xlabel=f"x{unit}", ylabel=worth if on_line else f"y{unit}")
     axes.spines[:].set_visible(False)
     return figure

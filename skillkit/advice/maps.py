@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from ..domains.base import Domain, States, Surface
 from ..results.stored import Record
 
-_LEVEL = 1e-6  # of the largest value: closer ones differ only by rounding
-_SHELF = 30  # times that: how much a flat stretch may rise as it nears higher ground
+_LEVEL = 3e-5  # of the largest value: closer ones differ only by errors of integration
 
 
 class AimMap(NamedTuple):
@@ -36,31 +35,46 @@ class Landscape:
         self.map.values[self._rows, self._columns] = self._worth
 
     def peaks(self, apart: float) -> Iterator[Record]:
-        """Local best targets, best first: one for each name, and each the best within `apart` of it."""
+        """The best target, then other local bests: one for each name, and each the best within `apart` of it."""
         values, level = self._values, _LEVEL * np.abs(self._values).max()
         apart = max(apart, 2 * (self.map.x[1] - self.map.x[0]))
-        peaks = np.flatnonzero(values >= self._best_neighbours() - level)
+        first = self._record(self._middle(np.flatnonzero(values >= values.max() - level), apart))
+        yield first
+        neighbours = self._neighbours()
+        peaks = np.flatnonzero((values >= np.fmax.reduce(neighbours)) & (values > values.min() + level))
         names = np.array(self._domain.target_names(self._state, self._positions[peaks]), object)
-        worthless = min(values.min() + _SHELF * level, values.max())
-        while len(peaks) and values[peaks].max() >= worthless:
+        # A nameless peak must beat the rim, or it is only a place far from trouble.
+        rim = values[np.isnan(neighbours).any(axis=0)].max()
+        idle = (values[peaks] <= rim + level) | (values[peaks] >= values.max() - level)
+        done = np.where([name is None for name in names], idle, names == first["target"])
+        while len(peaks := peaks[~done]):
+            names = names[~done]
             top = values[peaks].argmax()
-            name, height = names[top], values[peaks[top]]
-            done = (values[peaks] >= height - _SHELF * level) & (names == name)
-            if values[_distances(self._positions, self._positions[peaks[top]]) <= apart].max() <= height + level:
-                tied = peaks[done & (values[peaks] >= height - level)]
-                best = tied[_distances(self._positions[tied], self._positions[tied].mean(axis=0)).argmin()]
-                x, y = self._positions[best].tolist()
-                on_plane = len(self._domain.axes) > 1
-                yield {"x": x, "y": y if on_plane else None, "target": name, "value": float(self._worth[best])}
-                done |= (names == name) & (name is not None)
-            peaks, names = peaks[~done], names[~done]
+            done = (values[peaks] >= values[peaks[top]] - level) & (names == names[top])
+            if values[_distances(self._positions, self._positions[peaks[top]]) <= apart].max() <= values[peaks[top]]:
+                yield self._record(self._middle(peaks[done], apart))
+                done |= (names == names[top]) & (names[top] is not None)
 
-    def _best_neighbours(self) -> NDArray[np.float32]:
+    def _middle(self, level_targets: NDArray[np.int64], apart: float) -> int:
+        """The best of nearly equal targets or, where they form a plateau, the one in its middle."""
+        distances = _distances(self._positions[level_targets], self._positions[level_targets].mean(axis=0))
+        is_plateau = distances.max() > apart > distances.min()
+        return int(level_targets[distances.argmin() if is_plateau else self._values[level_targets].argmax()])
+
+    def _record(self, target: int) -> Record:
+        (name,) = self._domain.target_names(self._state, self._positions[[target]])
+        x, y = self._positions[target].tolist()
+        return {"x": x, "y": y if len(self.map.y) > 1 else None, "target": name, "value": float(self._worth[target])}
+
+    def _neighbours(self) -> NDArray[np.float32]:
+        """The values around each target, as [direction, target]; NaN beyond the rim."""
         rows, columns = self.map.values.shape
-        grid = np.full((rows + 2, columns + 2), -np.inf, np.float32)
+        grid = np.full((rows + 2, columns + 2), np.nan, np.float32)
         grid[self._rows + 1, self._columns + 1] = self._values
-        shifted = [grid[row : row + rows, column : column + columns] for row, column in product(range(3), repeat=2)]
-        return np.max(shifted, axis=0)[self._rows, self._columns]
+        cells = self._rows * (columns + 2) + self._columns
+        return np.array(
+            [grid.ravel()[row * (columns + 2) + column :][cells] for row, column in product(range(3), repeat=2)]
+        )
 
 
 def _distances(positions: NDArray[np.float64], origin: NDArray[np.float64]) -> NDArray[np.float64]:

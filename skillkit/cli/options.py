@@ -14,7 +14,7 @@ def option(metavar: str, text: str) -> object:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-DOMAIN_HELP = "darts-1d, darts-2d, darts-201, darts-501 or baseball."
+DOMAIN_HELP = "darts-1d, darts-2d, darts-201, darts-501, darts-scores, baseball or FILE.toml."
 
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the records.")]

@@ -23,6 +23,8 @@ Positions = NDArray[np.float64]  # [throw, x or y]
 class Cells(Protocol):
     """A block of input rows, by column name. Empty cells and absent optional columns read as NaN."""
 
+    rows: int
+
     def numbers(self, column: str) -> NDArray[np.float64]: ...
 
     def convert(self, column: str, function: Callable[[str], Any], dtype: Any = object) -> NDArray[Any]:

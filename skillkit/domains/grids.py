@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,13 @@ class Grids(NamedTuple):
     floors: NDArray[np.float32]  # [state]
 
 
+class Layout(Protocol):
+    """Where a grid's heights lie."""
+
+    def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
+        """[term, centre, node]: what each node's height adds to the expected reward."""
+
+
 class Plane(NamedTuple):
     """Where a reward is known, and where it is integrated.
 
@@ -43,10 +50,13 @@ class Plane(NamedTuple):
                 rewards += grids.heights[rows, row, column] * across * down
         return rewards
 
+    def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
+        return _blur_matrices(centres, sigma, self.samples[axis], self.nodes[axis])
+
 
 class GridSurface(Surface):
     def __init__(
-        self, plane: Plane, grids: Callable[[States], Grids], targets: Targets, lattice: Lattice, noise: Noise
+        self, plane: Layout, grids: Callable[[States], Grids], targets: Targets, lattice: Lattice, noise: Noise
     ) -> None:
         self.targets, self.lattice, self._grids = targets, lattice, grids
         shifts, weights = _tilt(noise.rho)
@@ -55,7 +65,7 @@ class GridSurface(Surface):
         for axis, (count, sign) in enumerate(((lattice.columns, 1), (lattice.rows, np.sign(noise.rho)))):
             centres = targets.box[0, axis] + lattice.step * np.arange(count)
             centres = centres + sign * along * noise[axis] * shifts[:, None]
-            blurs.append(_blur_matrices(centres, apart * noise[axis], plane.samples[axis], plane.nodes[axis]))
+            blurs.append(plane.blur_matrices(axis, centres, apart * noise[axis]))
         self._blur = GridBlur(lattice, blurs[1] * weights[:, None, None].astype(np.float32), blurs[0])
 
     def values(self, states: States) -> Values:
@@ -91,7 +101,6 @@ def _tilt(rho: float) -> tuple[Axis, Axis]:
 
 
 def _blur_matrices(centres: NDArray[np.float64], sigma: float, samples: Axis, nodes: Axis) -> NDArray[np.float32]:
-    """[term, centre, node]: what each node's height adds to the expected reward."""
     squares = (((centres[..., None] - samples) / sigma) ** 2).astype(np.float32)
     bells = np.exp(-0.5 * squares, where=squares < _REACH**2, out=np.zeros_like(squares))
     bells *= (samples[1] - samples[0]) / (sigma * math.sqrt(2 * math.pi))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..defaults import DEFAULT_THROWS
-from ..domains import make_domain
+from ..domains import DomainChoice, make_domain
 from ..domains.base import Domain
 from ..errors import InputError, check_range
 from ..files import atomic_write, check_destination
@@ -32,7 +32,7 @@ _ROWS_AT_ONCE = 1 << 15
 
 
 def simulate(
-    domain: str,
+    domain: DomainChoice,
     agent: str,
     sigma: float,
     n: int = DEFAULT_THROWS,
