@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domains.base import Domain, States, Surface
+from ..domains.base import Domain, Positions, SequentialDomain, States, Surface
+from ..domains.baseball import Baseball
 from ..results.stored import Record
 
 _LEVEL = 3e-5  # of the largest value: closer ones differ only by errors of integration
@@ -24,14 +25,14 @@ class AimMap(NamedTuple):
 class Landscape:
     """A surface in a single state."""
 
-    def __init__(self, domain: Domain, surface: Surface, state: States) -> None:
-        self._domain, self._state = domain, state
+    def __init__(self, domain: Domain, surface: Surface, state: States, origin: Positions) -> None:
+        self._domain, self._state, self._origin = domain, state, origin
         real = surface.targets.weight > 0
         self._positions = coordinates(surface)[real]
         values = surface.values(state)
         self._values, self._worth = values[0, real], surface.worth(state, values)[0, real]
         (x, self._columns), (y, self._rows) = (np.unique(axis, return_inverse=True) for axis in self._positions.T)
-        self.map = AimMap(x, y, np.full((len(y), len(x)), np.nan))
+        self.map = AimMap(x + origin[0], y + origin[1], np.full((len(y), len(x)), np.nan))
         self.map.values[self._rows, self._columns] = self._worth
 
     def peaks(self, apart: float) -> Iterator[Record]:
@@ -63,7 +64,7 @@ class Landscape:
 
     def _record(self, target: int) -> Record:
         (name,) = self._domain.target_names(self._state, self._positions[[target]])
-        x, y = self._positions[target].tolist()
+        x, y = (self._positions[target] + self._origin).round(12).tolist()
         return {"x": x, "y": y if len(self.map.y) > 1 else None, "target": name, "value": float(self._worth[target])}
 
     def _neighbours(self) -> NDArray[np.float32]:
@@ -85,3 +86,8 @@ def coordinates(surface: Surface) -> NDArray[np.float64]:
     """[target, x or y], without the stray digits of float32."""
     decimals = 5 - int(np.floor(np.log10(np.abs(surface.targets.box).max())))
     return np.column_stack([surface.targets.x, surface.targets.y]).astype(np.float64).round(decimals) + 0.0
+
+
+def value_title(domain: Domain) -> str:
+    sense = " to finish" if isinstance(domain, SequentialDomain) else " saved" if isinstance(domain, Baseball) else ""
+    return f"expected {domain.value_unit}{sense}"

@@ -1,11 +1,13 @@
 """The state that advice is for, read as one row of input would be."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..domains.base import Domain, States
+from ..baseball.pitch_types import known_type
+from ..domains.base import Domain, Positions, States
 from ..domains.darts_01 import Darts01
 from ..errors import CellError, InputError, check_range
 from ..kernels.turns import TURN
@@ -13,17 +15,25 @@ from ..reading.cells import Cells
 from ..reading.source import fold
 
 _LONGEST_SHOWN = 20  # characters of a value in a title
+_OPTIONS = {"remaining": "--remaining N"}
 
 
-def read_situation(
-    domain: Domain, state: dict[str, Any], remaining: int | None, darts: int | None
-) -> tuple[States | None, list[str]]:
-    """The state, and phrases that describe it. A count-down game may have none."""
-    given = {fold(name): _text(value) for name, value in state.items()}
-    if remaining is not None:
-        given["remaining"] = str(remaining)
+class Situation(NamedTuple):
+    state: States | None  # a count-down game may have none
+    origin: Positions  # where the rewards are centred
+    words: list[str]  # for a title
+
+
+def state_columns(domain: Domain) -> list[str]:
+    return list(dict.fromkeys([*domain.state_columns, *domain.optional_columns, *domain.advice_columns]))
+
+
+def read_situation(domain: Domain, state: Mapping[str, Any], darts: int | None) -> Situation:
+    given = {fold(name): " ".join(map(str, np.ravel(value))) for name, value in state.items() if value is not None}
+    if "pitch_type" in given:
+        given["pitch_type"] = known_type(given["pitch_type"]) or given["pitch_type"]
     words = [f"{name} {value}" for name, value in given.items() if len(value) <= _LONGEST_SHOWN]
-    known = [*domain.state_columns, *domain.optional_columns, *domain.advice_columns]
+    known = state_columns(domain)
     if darts is not None:
         check_range("--darts", darts, 1, TURN)
         if "dart" not in known:
@@ -34,15 +44,14 @@ def read_situation(
         if name not in known:
             raise InputError(f"{name} is no part of a state in {domain.name}, which has {', '.join(known) or 'none'}")
     if isinstance(domain, Darts01) and not given:
-        return None, [f"remaining {domain.start}"]
+        return Situation(None, np.zeros(2), [f"remaining {domain.start}"])
+    cells = Cells(
+        {name: pa.array([text]) for name, text in (dict.fromkeys(domain.origin_columns, "0") | given).items()}, 1
+    )
     try:
-        return domain.read_state(Cells({name: pa.array([text]) for name, text in given.items()}, 1)), words
+        origins = domain.read_origins(cells)
+        return Situation(domain.read_state(cells), np.zeros(2) if origins is None else origins[0], words)
     except CellError as error:
         if error.column in given:
             raise InputError(f"{error.column}: {given[error.column]!r} {error.problem}") from None
-        option = "--remaining N" if error.column == "remaining" else f"--state {error.column}=VALUE"
-        raise InputError(f"{domain.name} needs {option}") from None
-
-
-def _text(value: Any) -> str:
-    return " ".join(map(str, np.ravel(value)))
+        raise InputError(f"{domain.name} needs {_OPTIONS.get(error.column, f'--state {error.column}=VALUE')}") from None

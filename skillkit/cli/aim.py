@@ -14,20 +14,30 @@ import skillkit
 from ..defaults import DEFAULT_TOP
 from ..images import image_path
 from ..results.printing import Format, print_records
-from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, option
+from .options import DomainOption, ForceOption, FormatOption, PlayerOption, RingsOption, UtilityOption, option
 
 
 def aim(
-    domain: Annotated[str | None, option("D", DOMAIN_HELP)] = None,
+    result: Annotated[
+        Path | None, typer.Argument(metavar="[RESULTS.h5]", help="A result to take the noise from.", show_default=False)
+    ] = None,
+    player: PlayerOption = None,
+    method: Annotated[str | None, option("M", "Whose estimate, if the result has several.")] = None,
+    domain: DomainOption = None,
     sigma: Annotated[str | None, option("S", "The noise in the domain's unit: one number, or ACROSS,UP.")] = None,
     rho: Annotated[float, typer.Option(metavar="R", help="The correlation of the misses across and up.")] = 0.0,
     remaining: Annotated[int | None, option("N", "The score in 201 or 501.  [default: a checkout table]")] = None,
     darts: Annotated[int | None, option("N", "Darts in hand, in 501.  [default: 3]")] = None,
+    count: Annotated[str | None, option("B-S", "Baseball: balls and strikes, such as 1-2.")] = None,
+    pitch_type: Annotated[str | None, option("T", "Baseball: such as FF or slider.")] = None,
+    throws: Annotated[str | None, option("R|L", "Baseball: the pitcher's hand.")] = None,
+    stand: Annotated[str | None, option("R|L", "Baseball: the batter's side.")] = None,
     state: Annotated[
         list[str] | None, option("COL=VALUE", "Part of the state, as in a row of input; repeatable.")
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="The most targets to list.")] = DEFAULT_TOP,
     rings: RingsOption = None,
+    utility: UtilityOption = None,
     plot: Annotated[Path | None, option("MAP.png", "Save a heat map as PNG, SVG or PDF.")] = None,
     force: ForceOption = False,
     style: FormatOption = Format.TABLE,
@@ -38,6 +48,12 @@ def aim(
     pairs = [pair.partition("=") for pair in state or ()]
     if not all(all(parts) for parts in pairs):
         raise skillkit.InputError("--state takes COL=VALUE, such as distance=30")
+    known: dict[str, Any] = {name: value for name, _, value in pairs}
+    if count is not None:
+        known["balls"], _, known["strikes"] = count.partition("-")
+        if not (known["balls"] and known["strikes"]):
+            raise skillkit.InputError("--count takes balls and strikes, such as 1-2")
+    pitch = {"pitch_type": pitch_type, "p_throws": throws, "stand": stand}
     try:
         sigmas = None if sigma is None else [float(side) for side in sigma.split(",")]
     except ValueError:
@@ -46,11 +62,15 @@ def aim(
         domain,
         sigmas,
         rho=rho,
+        result=result,
+        player=player,
+        method=method,
         remaining=remaining,
         darts=darts,
-        state={name: value for name, _, value in pairs},
+        state=known | {name: value for name, value in pitch.items() if value},
         top=top,
         rings=rings,
+        utility=utility,
     )
     if plot:
         advice.plot(plot, force)
@@ -63,9 +83,7 @@ def _print_advice(advice: "skillkit.Advice", style: Format) -> None:
         records = list(_checkout_card(records))
     elif style is Format.TABLE and domain.unit == "mm":
         records = [record | {axis: round(record[axis]) for axis in "xy" if record[axis] % 1 == 0} for record in records]
-    titles = {"value": f"expected {domain.value_unit}"} | {
-        axis: f"{axis} ({domain.unit})" for axis in "xy" if domain.unit
-    }
+    titles = {"value": advice.value_title} | {axis: f"{axis} ({domain.unit})" for axis in "xy" if domain.unit}
     headings = {field: titles.get(field, field) for field, value in records[0].items() if value is not None}
     print_records(records, style, sys.stdout, headings)
 

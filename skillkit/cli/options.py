@@ -18,6 +18,7 @@ DOMAIN_HELP = "darts-1d, darts-2d, darts-201, darts-501, darts-scores, baseball 
 
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the records.")]
+PlayerOption = Annotated[str | None, option("NAME", "A player in the result; join several keys with ' / '.")]
 RingsOption = Annotated[str | None, option("R", "standard, autodarts, or six ring radii in mm with commas.")]
 SeedOption = Annotated[int, typer.Option(metavar="K", help="The same seed gives the same result.")]
 ThreadsOption = Annotated[int | None, option("N", "Threads to use.  [default: all usable cores]")]

@@ -1,5 +1,7 @@
 """A darts player's σ in the game's own statistics."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,6 +32,7 @@ def averages(rings: Rings, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.
     return {"three_dart_average": fields[0], "checkout_rate": np.minimum(fields[1], 1)}
 
 
+@cache
 def _statistics(rings: Rings, sigma: float) -> NDArray[np.float64]:
     def build() -> NDArray[np.float64]:
         probabilities = outcome_probabilities(rings, Noise.round(sigma))

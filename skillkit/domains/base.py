@@ -48,6 +48,13 @@ class Outline(NamedTuple):
 
     lines: Sequence[Positions] = ()
     labels: Sequence[tuple[float, float, str]] = ()  # x, y and text
+    view: Positions | None = None  # the low and high corner of what matters, if that is not all the targets
+
+    def moved(self, origin: Positions) -> "Outline":
+        labels = [(x + origin[0], y + origin[1], text) for x, y, text in self.labels]
+        return Outline(
+            [line + origin for line in self.lines], labels, None if self.view is None else self.view + origin
+        )
 
 
 class Surface(ABC):
@@ -80,6 +87,7 @@ class Domain(ABC):
     axes: tuple[str, ...]  # the columns of a position
     state_columns: tuple[str, ...]
     optional_columns: tuple[str, ...] = ()
+    origin_columns: tuple[str, ...] = ()  # those that `read_origins` cannot do without
     advice_columns: tuple[str, ...] = ()  # more that `read_state` takes
     default_by: tuple[str, ...] = ("player",)
     split_by: tuple[str, ...] = ()  # columns whose values each keep their own aim and noise, whatever `--by` says
@@ -108,7 +116,10 @@ class Domain(ABC):
         return None
 
     def given(self, counts: NDArray[np.int64]) -> tuple["Domain", list[str]]:
-        """The domain that suits an input with `counts[code]` throws in each recurring state, and notes on them."""
+        """The domain that suits an input with `counts[code]` throws in each recurring state, and notes on them.
+
+        `read_states` may give codes that only the returned domain has states for.
+        """
         return self, []
 
     @abstractmethod

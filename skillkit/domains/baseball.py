@@ -13,18 +13,18 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from ..baseball import contexts
+from ..baseball import contexts, zone
 from ..baseball.contexts import ALL_STATES, BALLS, FAMILY, HEIGHT, PLATE_HALF_WIDTH, STAND, STATES, STRIKES, THROWS
 from ..baseball.own_surfaces import OwnSurfaces
 from ..baseball.utility import FORMAT, X_NODES, Z_NODES, StateGrids, UtilityModel
-from ..errors import InputError
+from ..errors import InputError, reject
 from ..hypotheses import Hypotheses
 from ..kernels.cache import fingerprint
 from ..kernels.noise import Noise
 from ..kernels.targets import Lattice, Targets, lattice_targets
 from ..throws import ONE_OFF, absent
 from ..wording import counted
-from .base import Cells, OneShotDomain, Positions, States, Surface
+from .base import Cells, OneShotDomain, Outline, Positions, States, Surface
 from .grids import Grids, GridSurface, Plane
 from .region import Region
 
@@ -65,6 +65,7 @@ class Baseball(OneShotDomain):
     axes = ("x", "y")
     state_columns: tuple[str, ...] = ()
     optional_columns: tuple[str, ...] = ("balls", "strikes", "p_throws", "stand", "sz_top", "sz_bot")
+    advice_columns = ("pitch_type",)
     default_by = ("pitcher", "pitch_type")
     split_by = ("pitch_type",)
     scales = {"ft": 1.0, "in": 1 / 12, "m": 1 / 0.3048, "cm": 1 / 30.48}
@@ -138,6 +139,18 @@ class Baseball(OneShotDomain):
 
     def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         return {"miss_inches": 12 * _MEDIAN_MISS * sigmas}
+
+    def read_state(self, cells: Cells) -> States:
+        state = super().read_state(cells)
+        for column, part, problem in zone.MISTAKES if state.shape[1] == len(STATES) else ():
+            reject(cells.convert(column, bool, bool) & (state[:, part] == STATES[part] - 1), column, problem)
+        return state
+
+    def target_names(self, state: States, positions: Positions) -> list[str]:
+        return zone.location_names(state, positions)
+
+    def outline(self, state: States | None = None) -> Outline:
+        return zone.outline(state)
 
 
 class OwnBaseball(Baseball):

@@ -225,6 +225,7 @@ class Observations:
                 recurs = part.code != ONE_OFF
                 np.add.at(self.rows[shard.groups], part.group, 1)
                 np.add.at(recurring[shard.groups], part.group[recurs], 1)
+                by_code = np.pad(by_code, (0, max(part.code.max() + 1 - len(by_code), 0)))
                 np.add.at(by_code, part.code[recurs], 1)
         self.size, self.recurring_share = int(self.rows.sum()), recurring / self.rows
         self.domain, notes = layout.domain.given(by_code)

@@ -42,7 +42,8 @@ class OwnDomain(OneShotDomain):
         self.scales = {unit: size / _METRES[self.unit] for unit, size in _METRES.items() if self.unit in _METRES}
         origin = root["origin"].table(self.axes)
         self._origins = {axis: column_name(origin[axis], origin[axis].text()) for axis in self.axes if origin[axis]}
-        self.state_columns = tuple(dict.fromkeys([*self._conditions.columns, *self._origins.values()]))
+        self.origin_columns = tuple(self._origins.values())
+        self.state_columns = tuple(dict.fromkeys([*self._conditions.columns, *self.origin_columns]))
         self.recurring_states = self._conditions.recurring
         self._targets, self._lattice = _read_targets(root["targets"], self._rewards.bounds(self._conditions.extremes))
         self.region = Region.box(*map(tuple, self._targets.box.T))
@@ -79,7 +80,7 @@ class OwnDomain(OneShotDomain):
         return origins if self._origins else None
 
     def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
-        origins = {name: np.zeros(len(codes)) for name in self._origins.values()}
+        origins = {name: np.zeros(len(codes)) for name in self.origin_columns}
         return origins | dict(zip(self._conditions.columns, states.T[1:], strict=True))
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:

@@ -1,0 +1,62 @@
+"""One player's record, out of a result."""
+
+import difflib
+import os
+from collections.abc import Sequence
+
+from ..defaults import DEFAULT_METHOD
+from ..errors import InputError
+from ..kernels.noise import Noise
+from ..reading.source import fold
+from ..wording import some
+from .loading import load
+from .result import NAME, Result
+from .stored import Record
+
+ResultChoice = Result | str | os.PathLike[str]
+
+
+def as_result(choice: ResultChoice) -> Result:
+    result = choice if isinstance(choice, Result) else load(choice)
+    if not isinstance(result, Result):
+        raise InputError(f"{choice}: holds an experiment, not estimates; draw it with skillkit plot")
+    return result
+
+
+def choose_method(result: Result, method: str | None) -> str:
+    """By default the default method, if the result has it, and otherwise its first."""
+    if method is None:
+        return DEFAULT_METHOD if DEFAULT_METHOD in result.methods else result.methods[0]
+    if method.lower() not in result.methods:
+        raise InputError(f"the result has no method {method!r}; it has {', '.join(result.methods)}")
+    return method.lower()
+
+
+def label(record: Record, by: Sequence[str]) -> str:
+    """The keys, with a pitcher's name in place of their number."""
+    return " / ".join((record.get(NAME) if key == "pitcher" else None) or record[key] for key in by) or "all"
+
+
+def choose_group(records: Sequence[Record], by: Sequence[str], player: str | None, known: Record | None = None) -> int:
+    """The place of the record that `player` names, by some keys or its name. What is `known` settles a tie."""
+    wanted = {fold(part) for part in (player or "").split(" / ")} - {""}
+    shared = {key: fold(str(value)) for key, value in (known or {}).items() if key in by and value is not None}
+    labels = [label(record, by) for record in records]
+    places = [place for place, name in enumerate(labels) if name == player] or [
+        place for place, record in enumerate(records) if wanted <= {fold(record.get(key) or "") for key in (*by, NAME)}
+    ]
+    if len(places) > 1:
+        places = [at for at in places if all(fold(records[at][key]) == word for key, word in shared.items())] or places
+    if not places:
+        close = difflib.get_close_matches(player or "", labels, 5, 0.4) or labels
+        raise InputError(f"the result has no player {player!r}; it has {some(list(map(repr, close)))}")
+    if len(places) > 1:
+        raise InputError(f"choose one with --player: {some([repr(labels[place]) for place in places], 8)}")
+    return places[0]
+
+
+def noise_of(record: Record) -> Noise | None:
+    """Elliptical where the method gives that."""
+    if record.get("sigma_x") and record.get("sigma_y"):
+        return Noise(record["sigma_x"], record["sigma_y"], record["rho"] or 0.0)
+    return Noise.round(record["sigma"]) if record["sigma"] else None
