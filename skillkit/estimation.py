@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from .defaults import DEFAULT_BETA, DEFAULT_METHOD
-from .domains import Baseball, DomainChoice, make_domain
+from .domains import Baseball, DartsScores, DomainChoice, make_domain
 from .domains.base import Domain
 from .errors import InputError
-from .estimators import IN_ORDER, find_method
+from .estimators import IN_ORDER, find_methods
 from .hypotheses import GridSpec
 from .job import Job, key_columns, solve, tell, write_result
 from .model import Model
@@ -52,6 +52,7 @@ def estimate(
     names: File | Mapping[object, str] | None = None,
     utility: File | None = None,
     rings: str | Sequence[float] | None = None,
+    target: str | None = None,
     sigmas: GridSpec | None = None,
     lambdas: GridSpec | None = None,
     beta: float = DEFAULT_BETA,
@@ -83,6 +84,7 @@ def estimate(
         names: Pitchers' names by id, as a mapping or a CSV file.
         utility: A model from `fit_utility`, or a file of surfaces, in place of the 2024 model.
         rings: "standard", "autodarts", or a dartboard's six ring radii in mm.
+        target: What the darts were aimed at, such as "T20", where the input holds only their scores.
         sigmas: The σ hypotheses, as numbers or "FIRST:LAST:COUNT", evenly spaced.
         lambdas: The λ hypotheses likewise, evenly spaced on a log scale.
         beta: The share of throws that AXE takes as aimed at its focal targets.
@@ -101,7 +103,12 @@ def estimate(
         if destination:
             inputs.check_destination(destination, force)
         job = make_job(
-            make_domain(domain or opener.only_fitting_domain(inputs.first), rings, utility),
+            make_domain(
+                domain or (DartsScores.name if target else opener.only_fitting_domain(inputs.first)),
+                rings,
+                utility,
+                target,
+            ),
             opener,
             method,
             by,
@@ -150,10 +157,12 @@ def make_job(
     trace: bool = False,
 ) -> Job:
     """Check the settings that `estimate` describes."""
-    methods = {name: find_method(name, beta) for name in chosen("--method", method)}
+    methods = find_methods(domain, chosen("--method", method), beta)
     shown, keys = key_columns(domain, by)
     if trace and len(keys) > len(shown):
         raise InputError(f"--trace follows each {keys[-1]} on its own; add that column to --by")
+    if trace and isinstance(domain, DartsScores):
+        raise InputError(f"--trace does not apply to {domain.name}")
     types, kept = tuple(listed(pitch_types)), tuple(listed(include, str.lower))
     for_pitches = {"--since": since, "--until": until, "--pitch-type": types, "--include": kept, "--names": names}
     for option, given in for_pitches.items():

@@ -1,8 +1,10 @@
 """A domain under a grid of hypotheses, with the tables that they imply."""
 
+import zlib
 from functools import cached_property
 
 import numpy as np
+from numpy.random import default_rng
 from numpy.typing import NDArray
 
 from .domains.base import Domain, States, Surface
@@ -26,7 +28,16 @@ class Model:
     def key(self) -> tuple[object, ...]:
         """What the model's tables depend on."""
         grids = self.hypotheses.sigmas.tolist(), self.hypotheses.lambdas.tolist()
-        return self.domain.name, self.domain.settings(), grids
+        return self.domain.name, self.domain.settings(), grids, self._probe
+
+    @cached_property
+    def _probe(self) -> int | None:
+        """A checksum of some values unless our own settings fix them: a user's code may change between runs."""
+        domain = self.domain
+        if type(domain).__module__.startswith("skillkit.") and domain.settings():
+            return None
+        states = domain.typical_states() if len(domain.recurring_states) else domain.draw_states(default_rng(0), 8)
+        return zlib.crc32(domain.surface(Noise.round(self.hypotheses.sigmas[0])).values(states).tobytes())
 
     def states(self, throws: Throws) -> States:
         """Each throw's state, recurring or not."""

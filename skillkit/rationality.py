@@ -22,7 +22,8 @@ _DRAWN_STATES = 256
 class Rationality:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._lambdas = np.geomspace(_LOWEST_LAMBDA, max(model.hypotheses.lambdas[-1], 1), _LAMBDAS)
+        lowest = min(_LOWEST_LAMBDA, model.domain.hypotheses.lambdas[0] / 100)  # large rewards need a small λ
+        self._lambdas = np.geomspace(lowest, max(model.hypotheses.lambdas[-1], 1e5 * lowest), _LAMBDAS)
         self._tables: dict[bool, NDArray[np.float64]] = {}
 
     def prepare(self, recurring_share: NDArray[np.float64]) -> None:
@@ -38,7 +39,7 @@ class Rationality:
     ) -> NDArray[np.float64]:
         """λ% of players who threw `recurring_share` of their throws in recurring states, the rest in one-off ones."""
         rows = _neighbours(self._model.hypotheses.sigmas, sigmas)
-        columns = _neighbours(np.log(self._lambdas), np.log(np.maximum(lambdas, _LOWEST_LAMBDA)))
+        columns = _neighbours(np.log(self._lambdas), np.log(np.maximum(lambdas, self._lambdas[0])))
         rationality = np.zeros(len(sigmas))
         for recurring, share in _shares(recurring_share):
             table = self._tables[recurring]
@@ -59,7 +60,8 @@ class Rationality:
 
         def row(surface: Surface) -> NDArray[np.float64]:
             shortfalls = softmax_shortfalls(surface.targets, surface.values(states), np.r_[0, self._lambdas])
-            return np.mean(1 - shortfalls[:, 1:] / shortfalls[:, :1], axis=0).clip(0, 1)
+            choices = shortfalls[shortfalls[:, 0] > 0]  # where all targets are worth the same, there is no choice
+            return (1 - np.sum(choices[:, 1:] / choices[:, :1], axis=0) / max(len(choices), 1)).clip(0, 1)
 
         return np.array(self._model.workers.map(row, self._model.surfaces))
 

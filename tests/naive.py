@@ -3,7 +3,9 @@
 import math
 
 import numpy as np
+from matplotlib.path import Path
 from scipy.special import logsumexp, ndtr, softmax
+from scipy.stats.qmc import MultivariateNormalQMC
 
 NUMBERS = [20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8, 11, 14, 9, 12, 5, 25]
 RINGS = (6.35, 15.9, 99, 107, 162, 170)
@@ -128,3 +130,13 @@ def blur(grid, sigma):
     total = np.exp(-0.5 * (np.arange(-2000, 2001) / sigma) ** 2).sum()
     down, across = (np.exp(-0.5 * (np.subtract.outer(*[np.arange(n)] * 2) / sigma) ** 2) / total for n in grid.shape)
     return down @ grid @ across
+
+
+def expected_rewards(reward, aims, covariance, random):
+    """By quasi-random sampling of `reward(x, y)`."""
+    misses = MultivariateNormalQMC(np.zeros(2), covariance, seed=random).random(1 << 15)
+    return np.array([reward(*(aim + misses).T).mean() for aim in aims])
+
+
+def in_polygon(corners, x, y):
+    return Path(corners).contains_points(np.column_stack([x, y]))

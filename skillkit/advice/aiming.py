@@ -178,4 +178,4 @@ def _noise(domain: Domain, sigma: float | Sequence[float], rho: float) -> Noise:
 
 def _noise_in_words(noise: Noise, unit: str) -> str:
     sides = f"{noise.sigma_x:.4g}" + f" × {noise.sigma_y:.4g}" * (noise.sigma_x != noise.sigma_y)
-    return f"σ {sides} {unit}".strip() + f", ρ {noise.rho:.2f}" * bool(noise.rho)  # noqa: RUF001
+    return f"σ {sides} {unit}".strip() + f", ρ {noise.rho:.2f}" * bool(noise.rho)

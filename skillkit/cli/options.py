@@ -49,6 +49,9 @@ NamesOption = Annotated[Path | None, option("NAMES.csv", "Baseball: pitchers' id
 UtilityOption = Annotated[
     Path | None, option("MODEL.h5", "Baseball: a fitted model or your own surfaces.  [default: MLB 2024]")
 ]
+TargetOption = Annotated[
+    str | None, option("T", "Scores without coordinates: what the darts were aimed at, such as T20.")
+]
 SigmasOption = Annotated[str | None, option("GRID", "Sigma hypotheses: FIRST:LAST:COUNT, or A,B,C.")]
 LambdasOption = Annotated[str | None, option("GRID", "Lambda hypotheses: FIRST:LAST:COUNT (log-spaced), or A,B,C.")]
 BetaOption = Annotated[float, typer.Option(metavar="B", help="AXE's share of throws at focal targets.")]

@@ -12,6 +12,7 @@ from .darts import DartboardDomain
 from .darts_01 import Darts201, Darts501
 from .darts_1d import Darts1D
 from .darts_2d import Darts2D
+from .darts_scores import DartsScores
 
 __all__ = [
     "DOMAINS",
@@ -20,6 +21,7 @@ __all__ = [
     "Darts2D",
     "Darts201",
     "Darts501",
+    "DartsScores",
     "DomainChoice",
     "make_domain",
     "required_columns",
@@ -27,27 +29,41 @@ __all__ = [
 ]
 
 DomainChoice = str | os.PathLike[str] | Domain  # a name, a TOML file, or the domain itself
-DOMAINS: dict[str, type[Domain]] = {domain.name: domain for domain in (Darts1D, Darts2D, Darts201, Darts501, Baseball)}
+DOMAINS: dict[str, type[Domain]] = {
+    domain.name: domain for domain in (Darts1D, Darts2D, Darts201, Darts501, DartsScores, Baseball)
+}
 
 
 def make_domain(
-    choice: DomainChoice, rings: str | Sequence[float] | None = None, utility: str | os.PathLike[str] | None = None
+    choice: DomainChoice,
+    rings: str | Sequence[float] | None = None,
+    utility: str | os.PathLike[str] | None = None,
+    target: str | None = None,
 ) -> Domain:
-    if isinstance(choice, Domain) or not isinstance(choice, str) or choice.lower().endswith(".toml"):
-        if rings is not None or utility is not None:
-            raise InputError("--rings and --utility do not apply to a domain of your own")
-        from .own.loading import load_domain
-
-        return choice if isinstance(choice, Domain) else load_domain(Path(choice).expanduser(), DOMAINS)
-    kind = DOMAINS.get(choice.lower())
-    if kind is None:
-        raise InputError(f"there is no domain {choice!r}; choose from {', '.join(DOMAINS)}, or name a FILE.toml")
-    for option, given, takes in (("--rings", rings, DartboardDomain), ("--utility", utility, Baseball)):
-        if given is not None and not issubclass(kind, takes):
-            raise InputError(f"{option} does not apply to {kind.name}")
+    domain = _plain_domain(choice)
+    options = (("--rings", rings, DartboardDomain), ("--utility", utility, Baseball), ("--target", target, DartsScores))
+    for option, given, takes in options:
+        if given is not None and not isinstance(domain, takes):
+            raise InputError(
+                f"{option} does not apply to {domain.name}" + "; use --domain darts-scores" * (takes is DartsScores)
+            )
     if utility is not None:
         return with_utility(utility)
-    return kind(rings) if rings is not None and issubclass(kind, DartboardDomain) else kind()
+    if target is not None:
+        return DartsScores("standard" if rings is None else rings, target)
+    return type(domain)(rings) if rings is not None and isinstance(domain, DartboardDomain) else domain
+
+
+def _plain_domain(choice: DomainChoice) -> Domain:
+    if isinstance(choice, Domain):
+        return choice
+    if not isinstance(choice, str) or choice.lower().endswith(".toml"):
+        from .own.loading import load_domain
+
+        return load_domain(Path(choice).expanduser(), DOMAINS)
+    if choice.lower() not in DOMAINS:
+        raise InputError(f"there is no domain {choice!r}; choose from {', '.join(DOMAINS)}, or name a FILE.toml")
+    return DOMAINS[choice.lower()]()
 
 
 def stored_domain(settings: Mapping[str, Any], source: str) -> Domain | None:

@@ -1,9 +1,12 @@
 """The estimators of Archibald and Nieves-Rivera, "Estimating Agent Skill in Continuous Action Domains" (2024)."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from ..defaults import DEFAULT_METHOD
+from ..domains import DartsScores
+from ..domains.base import Domain
 from ..errors import InputError
 from ..model import Model
 from .axe import FocalAxe, RationalAxe
@@ -11,6 +14,7 @@ from .base import Estimator
 from .jeeds import Jeeds
 from .meeds import Meeds
 from .observed_reward import observed_reward
+from .scores import FromScores
 from .true_noise import TrueNoise
 
 Method = Callable[[Model, int, bool], Estimator]  # from a model, a number of groups, and whether to trace
@@ -36,3 +40,12 @@ def find_method(name: str, beta: float) -> Method:
     if name not in METHODS:
         raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
     return partial(FocalAxe, beta=beta) if name == "axe" else METHODS[name]
+
+
+def find_methods(domain: Domain, names: Sequence[str], beta: float) -> dict[str, Method]:
+    """Scores without coordinates have one method, which stands in for the default."""
+    if not isinstance(domain, DartsScores):
+        return {name: find_method(name, beta) for name in names}
+    if others := set(names) - {"scores", DEFAULT_METHOD}:
+        raise InputError(f"method {others.pop()} needs coordinates; leave out --method to estimate from scores")
+    return {"scores": FromScores}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..domains.baseball import Baseball
+from ..domains import Baseball, DartsScores
+from ..domains.base import Domain
 from ..errors import InputError
 from ..throws import DAY, PERIOD, Throws
 from ..wording import counted, some
@@ -14,10 +15,12 @@ from ..workers import Workers
 from .groups import Numbering
 from .pitches import PitchReader
 from .rows import Layout, RowReader
+from .scores import ScoreReader
 from .source import Source
 
 _SAMPLE_ROWS = 4096  # for the check on units
 _EXAMPLES = 6
+_READERS = ((Baseball, PitchReader), (DartsScores, ScoreReader), (Domain, RowReader))
 
 
 @dataclass
@@ -37,7 +40,7 @@ class Contents:
 
 
 def read_source(source: Source, layout: Layout, workers: Workers, keep: Callable[[Throws], object]) -> Contents:
-    reader = (PitchReader if isinstance(layout.domain, Baseball) else RowReader)(source, layout)
+    reader = next(reader for kind, reader in _READERS if isinstance(layout.domain, kind))(source, layout)
     contents = Contents(source.name, source.place)
     groups = Numbering(f"--by {','.join(layout.by)}")
     labels = {PERIOD: Numbering(f"--over {layout.over}"), DAY: Numbering("the date")}

@@ -10,12 +10,14 @@ from typing import Any
 
 from ..domains import DOMAINS, required_columns
 from ..domains.baseball import Baseball
+from ..domains.darts_scores import SCORE_COLUMNS, DartsScores
 from ..errors import InputError
 from ..files import check_destination
 from .delimited import DelimitedFile
 from .frames import Frame, is_frame
 from .pitches import PITCH_COLUMNS, holds_pitches
 from .rows import available_columns, missing_column
+from .scores import holds_scores
 from .source import Source, fold
 from .text import DECOMPRESSORS
 
@@ -31,23 +33,27 @@ class Opener:
         self.renames = {fold(name): theirs for name, theirs in (renames or {}).items()}
         self._encoding = encoding
         self._known = {name for kind in DOMAINS.values() for name in (*required_columns(kind), *kind.default_by)}
-        self._known |= PITCH_COLUMNS | set(map(fold, self.renames.values()))
+        self._known |= PITCH_COLUMNS | {*SCORE_COLUMNS, "target"} | set(map(fold, self.renames.values()))
 
     def open(self, item: Any, name: str) -> Source:
         return DelimitedFile(item, self._known, self._encoding) if isinstance(item, Path) else Frame(item, name)
 
     def only_fitting_domain(self, source: Source) -> str:
         columns = available_columns(source, self.renames)
+        if holds_scores(columns) and not holds_pitches(columns):
+            return DartsScores.name
         fitting = [
             name
             for name, kind in DOMAINS.items()
             if (holds_pitches(columns) if kind is Baseball else columns.keys() >= set(required_columns(kind)))
+            and kind is not DartsScores
         ]
         if len(fitting) > 1:
             raise InputError(f"{source.name}: its columns fit {', '.join(fitting)}; choose one with --domain")
         if not fitting:
             needs = {name: ", ".join(required_columns(kind)) for name, kind in DOMAINS.items()}
             needs[Baseball.name] = "plate_x, plate_z, pitcher"
+            needs[DartsScores.name] = "segment, score or total"
             listed = "; ".join(f"{name}: {columns}" for name, columns in needs.items())
             raise missing_column(source, "y" if "x" in columns else "x", f"a domain needs ({listed})")
         return fitting[0]

@@ -116,6 +116,9 @@ class RowReader:
         """Rows to skip, by reason."""
         return {}
 
+    def check(self, cells: Cells) -> None:
+        """Call `reject` on the rows that are kept."""
+
     def tags(self, cells: Cells, places: NDArray[np.int64]) -> tuple[NDArray[np.int64], dict[int, BlockKeys]]:
         """`Throws.tags`, and the text of those that are to be numbered."""
         return np.zeros((cells.rows, int(bool(self._over))), np.int64), {}
@@ -155,6 +158,7 @@ class RowReader:
             )
         cells, places = cells.keep(kept), block.places[kept]
         try:
+            self.check(cells)
             for axis, (values, malformed) in zip(axes, parsed, strict=True):
                 reject_malformed(values[kept], malformed[kept], axis)
             position = self.points([values[kept] for values, _ in parsed], cells.rows)

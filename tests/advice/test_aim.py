@@ -4,7 +4,7 @@ import naive
 import numpy as np
 import pytest
 from numpy.random import default_rng
-from support import run
+from support import EXAMPLE, SMALL, run
 
 import skillkit
 from skillkit.domains import Darts201
@@ -90,6 +90,8 @@ def test_a_bust_costs_more_when_the_turn_began_higher():
         ("darts-2d", {"sigma": (1, 2, 3)}, "one number"),
         ("darts-2d", {"rho": 1}, "--rho"),
         ("darts-2d", {"remaining": 40}, "remaining is no part of a state"),
+        ("baseball", {"sigma": 1, "state": {"balls": 4}}, "not from 0 to 3"),
+        ("baseball", {"sigma": 1, "state": {"pitch_type": "googly"}}, "not a pitch type"),
         ("darts-1d", {}, "--state edges=VALUE"),
         ("darts-201", {"remaining": 202}, "not a possible score"),
         ("darts-201", {"remaining": 40, "darts": 2}, "--darts does not apply"),
@@ -111,3 +113,40 @@ def test_the_command_prints_records_and_saves_a_map_once(tmp_path):
     again = run(*arguments)
     assert again.returncode
     assert "--force" in again.stderr
+
+
+def test_a_pitcher_chases_when_ahead_and_fills_the_zone_when_behind():
+    pitch = {"pitch_type": "Slider", "p_throws": "R", "stand": "R"}
+    ahead, behind = (
+        skillkit.aim("baseball", 0.6, state=pitch | {"balls": balls, "strikes": strikes}).records()[0]
+        for balls, strikes in ((0, 2), (3, 0))
+    )
+    assert ahead["target"].startswith("down and away")
+    assert ahead["x"] > 0
+    assert behind["target"] == "middle"
+
+
+def test_a_higher_zone_lifts_the_aim():
+    low, high = (
+        skillkit.aim("baseball", 0.6, state={"sz_bot": bottom, "sz_top": bottom + 1.8}).records()[0]
+        for bottom in (1.4, 1.9)
+    )
+    assert (high["y"], high["value"]) == pytest.approx((low["y"] + 0.5, low["value"]))
+
+
+def test_a_player_in_a_result_keeps_their_noise_and_board():
+    result = skillkit.estimate(EXAMPLE, "darts-501", ["or", "jeeds"], rings="autodarts", **SMALL)
+    advice = skillkit.aim(result=result, player="STEADY", method="jeeds", remaining=40)
+    assert (
+        advice.records()
+        == skillkit.aim("darts-501", result.records()[3]["sigma"], remaining=40, rings="autodarts").records()
+    )
+    for options, message in (
+        ({}, "choose one with --player: 'casual', 'steady'"),
+        ({"player": "stedy"}, "no player 'stedy'; it has 'steady'"),
+        ({"player": "steady", "method": "axe"}, "no method 'axe'"),
+        ({"player": "steady", "domain": "baseball"}, "is in mm"),
+        ({"player": "steady", "sigma": 5}, "not both"),
+    ):
+        with pytest.raises(skillkit.InputError, match=message):
+            skillkit.aim(result=result, **options)
