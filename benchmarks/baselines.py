@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import fftconvolve
 
-from ..domains.board import LATTICE, MULTIPLIER, NUMBER_INDEX, TARGET_RADIUS, Rings
+from ..domains.board import LATTICE, MULTIPLIER, NUMBER_INDEX, POINTS, TARGET_RADIUS, Rings
 from ..domains.darts_1d import HALF_WIDTH, TARGET_STEP
 from ..hypotheses import Hypotheses
 from ..kernels.dartboard import outcomes_at
@@ -100,3 +100,31 @@ def value_iteration(probabilities: Array, successors: Array) -> Array:
         if np.abs(updated - darts).max() < _TOLERANCE:
             return updated
         darts = updated
+
+
+def turns(probabilities: Array, successors: Array) -> Array:
+    """Expected darts from the start of a turn, by policy iteration on each start. A successor of -1 is a bust."""
+    probabilities = np.vstack([probabilities, 1 - probabilities.sum(axis=0, dtype=np.float64)])
+    points = np.unique((np.arange(len(successors))[:, None] - successors)[successors >= 0])
+    earlier = {1: np.unique(points + points[:, None]), 2: points, 3: points[:1]}
+    darts = np.zeros((4, len(successors) + 1))  # by darts in hand; the last column is for a bust
+    for start in range(2, len(successors)):
+        returns = np.zeros_like(darts)  # the chance of coming back to this start
+        darts[0, start], returns[0, start], returns[:, -1], step = darts[0, start - 1], 1, 1, np.inf
+        while abs(step) > np.sqrt(_TOLERANCE):
+            darts[:, -1] = darts[0, start] + np.arange(4)
+            for hand, scored in earlier.items():
+                scores = start - scored[(scored <= start - 2) & ((scored == 0) | (start - scored <= 60 * hand + 1))]
+                values = darts[hand - 1, successors[scores]] @ probabilities
+                darts[hand, scores], best = 1 + values.min(axis=1), probabilities[:, values.argmin(axis=1)]
+                returns[hand, scores] = np.sum(returns[hand - 1, successors[scores]] * best.T, axis=1)
+            step = (darts[3, start] - darts[0, start]) / max(1 - returns[3, start], 1e-9)
+            darts += step * returns
+    return darts[0, :-1]
+
+
+def aim_map(rings: Rings, sigma: float) -> Array:
+    """Expected points at every millimetre of the standard board."""
+    axis = np.arange(-TARGET_RADIUS, TARGET_RADIUS + 1)
+    points = POINTS[outcomes_at(rings, np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2))]
+    return fftconvolve(points.reshape(len(axis), -1), gaussian_taps(sigma, len(axis), 2), "same")

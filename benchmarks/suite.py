@@ -10,7 +10,9 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 from ..domains.board import LATTICE, outcome_probabilities
+from ..domains.checkouts import SUCCESSORS, Turns
 from ..domains.darts_01 import Darts201
+from ..domains.darts_2d import Darts2D
 from ..errors import InputError
 from ..estimation import estimate
 from ..kernels.beliefs import jeeds_updates, meeds_updates
@@ -38,6 +40,8 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
         benchmarks: dict[str, Callable[[], Timing]] = {
             **{domain: partial(_estimate, domain, workers.threads) for domain in THROWS},
             "value-iteration": partial(_value_iteration, workers, full),
+            "turns": _turns,
+            "aim-map": _aim_map,
             "jeeds-update": partial(_update, joint=True),
             "meeds-update": partial(_update, joint=False),
             "convolution": partial(_convolution, 341, 25),
@@ -88,6 +92,25 @@ def _value_iteration(workers: Workers, full: bool) -> Timing:
     one = seconds(lambda: list(map(domain.surface, noises)))
     shared = seconds(lambda: workers.map(domain.surface, noises)) if full else None
     return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
+
+
+def _turns() -> Timing:
+    """501 in turns of three darts, given the probabilities."""
+    table = Darts201().probabilities(Noise.round(25))
+    Turns.solve(table)
+    return Timing(
+        "value function", seconds(lambda: baselines.turns(table, SUCCESSORS)), seconds(lambda: Turns.solve(table))
+    )
+
+
+def _aim_map() -> Timing:
+    domain = Darts2D()
+
+    def ours() -> object:
+        return domain.fine_surface(Noise.round(25)).values(domain.recurring_states)
+
+    ours()
+    return Timing("1 mm map", seconds(lambda: baselines.aim_map(domain.rings, 25)), seconds(ours))
 
 
 def _update(joint: bool) -> Timing:

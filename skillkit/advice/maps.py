@@ -27,11 +27,12 @@ class Landscape:
 
     def __init__(self, domain: Domain, surface: Surface, state: States, origin: Positions) -> None:
         self._domain, self._state, self._origin = domain, state, origin
-        real = surface.targets.weight > 0
+        real = slice(np.count_nonzero(surface.targets.weight))
         self._positions = coordinates(surface)[real]
         values = surface.values(state)
         self._values, self._worth = values[0, real], surface.worth(state, values)[0, real]
-        (x, self._columns), (y, self._rows) = (np.unique(axis, return_inverse=True) for axis in self._positions.T)
+        x, y = map(np.unique, self._positions.T)
+        self._columns, self._rows = map(np.searchsorted, (x, y), self._positions.T)
         self.map = AimMap(x + origin[0], y + origin[1], np.full((len(y), len(x)), np.nan))
         self.map.values[self._rows, self._columns] = self._worth
 
@@ -79,7 +80,7 @@ class Landscape:
 
 
 def _distances(positions: NDArray[np.float64], origin: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.hypot(*(positions - origin).T)
+    return np.sqrt((positions[:, 0] - origin[0]) ** 2 + (positions[:, 1] - origin[1]) ** 2)
 
 
 def coordinates(surface: Surface) -> NDArray[np.float64]:

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import reject
+from ..kernels.convolution import region_probabilities
 from ..kernels.dartboard import MISS, NUMBERS, outcomes_at
 from ..kernels.noise import Noise
 from ..kernels.products import multiply
 from ..kernels.targets import Lattice, Targets
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
-from .board import FINE_STEP, MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, board_targets, outcome_probabilities
+from .board import FINE_STEP, MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, Rings, board_targets, quadrature
 from .darts import DartboardDomain, implausible_in_mm
 
 _LARGEST_NUMBER = 100
@@ -46,8 +47,7 @@ class Darts2D(DartboardDomain, OneShotDomain):
         return _ScoreSurface(self.targets, self.lattice, self.probabilities(noise))
 
     def fine_surface(self, noise: Noise) -> Surface:
-        fine = board_targets(FINE_STEP)
-        return _ScoreSurface(*fine, outcome_probabilities(self.rings, noise, *fine))
+        return _FineSurface(self.rings, noise)
 
     def numbers(self, state: States | None) -> NDArray[Any]:
         return STANDARD_NUMBERS if state is None else state[0]
@@ -70,3 +70,21 @@ class _ScoreSurface(Surface):
 
     def values(self, states: States) -> Values:
         return multiply(states, self._per_number)
+
+
+class _FineSurface(Surface):
+    """For a single board, it is quicker to integrate its scores than each of its regions."""
+
+    def __init__(self, rings: Rings, noise: Noise) -> None:
+        self.targets, self.lattice = board_targets(FINE_STEP)
+        self._noise, self._rule = noise, quadrature(rings, noise.narrowest)
+
+    def values(self, states: States) -> Values:
+        points, areas, outcomes = self._rule
+        scores, whole = MULTIPLIER[outcomes] * states[:, NUMBER_INDEX[outcomes]], np.zeros_like(outcomes)
+        return np.vstack(
+            [
+                region_probabilities(self.targets, self.lattice, self._noise, points, areas * row, whole)
+                for row in scores
+            ]
+        )

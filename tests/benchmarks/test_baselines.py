@@ -8,6 +8,7 @@ from support import BOARD
 from skillkit.benchmarks import baselines, suite
 from skillkit.domains import Darts1D, Darts2D, Darts201
 from skillkit.domains.board import outcome_probabilities
+from skillkit.domains.checkouts import SUCCESSORS, Turns
 from skillkit.kernels.noise import Noise
 
 
@@ -35,6 +36,13 @@ def test_value_iteration_baseline_converges_to_our_values():
     np.testing.assert_allclose(darts, domain.surface(Noise.round(10)).plan.darts_to_finish, rtol=1e-5)
 
 
+def test_turn_and_aim_baselines_agree_with_ours():
+    domain = Darts201()
+    table = domain.probabilities(Noise.round(25))
+    np.testing.assert_allclose(baselines.turns(table, SUCCESSORS), Turns.solve(table).darts_to_finish, rtol=1e-5)
+    assert baselines.aim_map(domain.rings, 26.9).max() == pytest.approx(15.30, rel=5e-3)
+
+
 def test_update_baselines():
     logs = -np.random.default_rng(0).random((5, 3, 4))
     joint, log_sigma, log_lambda = np.zeros((3, 4)), np.zeros(3), np.zeros(4)
@@ -49,6 +57,6 @@ def test_every_benchmark_runs(monkeypatch):
     monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
     monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
     records = suite.run([], threads=2, full=False)
-    assert len(records) == 10
+    assert len(records) == 12
     for record in records:
         assert record["ratio"] == pytest.approx(record["baseline_us"] / record["skillkit_us"])
