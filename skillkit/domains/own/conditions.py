@@ -55,7 +55,7 @@ class Conditions:
             times = field["times"].number() if field["times"] else 1
             coefficients[self._place(field["column"], field["column"].text())] = times
         elif isinstance(field.value, str):
-            name = field.text().strip()
+            name = field.text()
             coefficients[self._place(field, name.removeprefix("-"))] = -1 if name.startswith("-") else 1
         else:
             coefficients[0] = field.number() if field or default is None else default

@@ -39,7 +39,8 @@ class OwnDomain(OneShotDomain):
         self._rewards = make_rewards(root, self._conditions)
         self.name, self.unit = root["name"].text(), root["unit"].text("")
         self.value_unit = root["value_unit"].text("points")
-        self.scales = {unit: size / _METRES[self.unit] for unit, size in _METRES.items() if self.unit in _METRES}
+        own_size = _METRES.get(self.unit.lower())
+        self.scales = {unit: size / own_size for unit, size in _METRES.items()} if own_size else {}
         origin = root["origin"].table(self.axes)
         self._origins = {axis: column_name(origin[axis], origin[axis].text()) for axis in self.axes if origin[axis]}
         self.origin_columns = tuple(self._origins.values())

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from ...errors import InputError
+from ...reading.source import tidy
 
 LARGEST = 1e9
 _LONGEST_TEXT = 100
@@ -66,6 +67,6 @@ class Field:
     def text(self, default: str | None = None) -> str:
         if not self and default is not None:
             return default
-        if not isinstance(self.value, str) or not self.value.isprintable() or len(self.value) > _LONGEST_TEXT:
+        if not isinstance(self.value, str) or len(self.value) > _LONGEST_TEXT:
             raise self.expected(f"up to {_LONGEST_TEXT} characters of text in quotes")
-        return self.value
+        return tidy(self.value)
