@@ -14,10 +14,11 @@ def option(metavar: str, text: str) -> object:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-DOMAIN_HELP = "darts-1d, darts-2d, darts-201, darts-501 or baseball."
+DOMAIN_HELP = "darts-1d, darts-2d, darts-201, darts-501, darts-scores, baseball or FILE.toml."
 
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the records.")]
+PlayerOption = Annotated[str | None, option("NAME", "A player in the result; join several keys with ' / '.")]
 RingsOption = Annotated[str | None, option("R", "standard, autodarts, or six ring radii in mm with commas.")]
 SeedOption = Annotated[int, typer.Option(metavar="K", help="The same seed gives the same result.")]
 ThreadsOption = Annotated[int | None, option("N", "Threads to use.  [default: all usable cores]")]
@@ -47,6 +48,9 @@ IncludeOption = Annotated[
 NamesOption = Annotated[Path | None, option("NAMES.csv", "Baseball: pitchers' ids and names.")]
 UtilityOption = Annotated[
     Path | None, option("MODEL.h5", "Baseball: a fitted model or your own surfaces.  [default: MLB 2024]")
+]
+TargetOption = Annotated[
+    str | None, option("T", "Scores without coordinates: what the darts were aimed at, such as T20.")
 ]
 SigmasOption = Annotated[str | None, option("GRID", "Sigma hypotheses: FIRST:LAST:COUNT, or A,B,C.")]
 LambdasOption = Annotated[str | None, option("GRID", "Lambda hypotheses: FIRST:LAST:COUNT (log-spaced), or A,B,C.")]

@@ -8,6 +8,7 @@ from support import BOARD
 from skillkit.benchmarks import baselines, suite
 from skillkit.domains import Darts1D, Darts2D, Darts201
 from skillkit.domains.board import outcome_probabilities
+from skillkit.domains.checkouts import SUCCESSORS, Turns
 from skillkit.kernels.noise import Noise
 
 
@@ -32,7 +33,14 @@ def test_jeeds_baselines_compute_the_likelihood():
 def test_value_iteration_baseline_converges_to_our_values():
     domain = Darts201()
     darts = baselines.value_iteration(outcome_probabilities(domain.rings, Noise.round(10)), domain.successors)
-    np.testing.assert_allclose(darts, domain.surface(Noise.round(10)).darts_to_finish, rtol=1e-5)
+    np.testing.assert_allclose(darts, domain.surface(Noise.round(10)).plan.darts_to_finish, rtol=1e-5)
+
+
+def test_turn_and_aim_baselines_agree_with_ours():
+    domain = Darts201()
+    table = domain.probabilities(Noise.round(25))
+    np.testing.assert_allclose(baselines.turns(table, SUCCESSORS), Turns.solve(table).darts_to_finish, rtol=1e-5)
+    assert baselines.aim_map(domain.rings, 26.9).max() == pytest.approx(15.30, rel=5e-3)
 
 
 def test_update_baselines():
@@ -49,6 +57,6 @@ def test_every_benchmark_runs(monkeypatch):
     monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
     monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
     records = suite.run([], threads=2, full=False)
-    assert len(records) == 10
+    assert len(records) == 12
     for record in records:
         assert record["ratio"] == pytest.approx(record["baseline_us"] / record["skillkit_us"])

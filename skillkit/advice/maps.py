@@ -1,0 +1,94 @@
+"""The worth of every target in one state, and the peaks of that map."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..domains.base import Domain, Positions, SequentialDomain, States, Surface
+from ..domains.baseball import Baseball
+from ..results.stored import Record
+
+_LEVEL = 3e-5  # of the largest value: closer ones differ only by errors of integration
+
+
+class AimMap(NamedTuple):
+    """Expected values on a grid, NaN where there is no target. On a line there is one row."""
+
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    values: NDArray[np.float64]  # [y, x]
+
+
+class Landscape:
+    """A surface in a single state."""
+
+    def __init__(self, domain: Domain, surface: Surface, state: States, origin: Positions) -> None:
+        self._domain, self._state, self._origin = domain, state, origin
+        real = slice(np.count_nonzero(surface.targets.weight))
+        self._positions = coordinates(surface)[real]
+        values = surface.values(state)
+        self._values, self._worth = values[0, real], surface.worth(state, values)[0, real]
+        x, y = map(np.unique, self._positions.T)
+        self._columns, self._rows = map(np.searchsorted, (x, y), self._positions.T)
+        self.map = AimMap(x + origin[0], y + origin[1], np.full((len(y), len(x)), np.nan))
+        self.map.values[self._rows, self._columns] = self._worth
+
+    def peaks(self, apart: float) -> Iterator[Record]:
+        """The best target, then other local bests: one for each name, and each the best within `apart` of it."""
+        values, level = self._values, _LEVEL * np.abs(self._values).max()
+        apart = max(apart, 2 * (self.map.x[1] - self.map.x[0]))
+        first = self._record(self._middle(np.flatnonzero(values >= values.max() - level), apart))
+        yield first
+        neighbours = self._neighbours()
+        peaks = np.flatnonzero((values >= np.fmax.reduce(neighbours)) & (values > values.min() + level))
+        names = np.array(self._domain.target_names(self._state, self._positions[peaks]), object)
+        # A nameless peak must beat the rim, or it is only a place far from trouble.
+        rim = values[np.isnan(neighbours).any(axis=0)].max()
+        idle = (values[peaks] <= rim + level) | (values[peaks] >= values.max() - level)
+        done = np.where([name is None for name in names], idle, names == first["target"])
+        while len(peaks := peaks[~done]):
+            names = names[~done]
+            top = values[peaks].argmax()
+            done = (values[peaks] >= values[peaks[top]] - level) & (names == names[top])
+            if values[_distances(self._positions, self._positions[peaks[top]]) <= apart].max() <= values[peaks[top]]:
+                yield self._record(self._middle(peaks[done], apart))
+                done |= (names == names[top]) & (names[top] is not None)
+
+    def _middle(self, level_targets: NDArray[np.int64], apart: float) -> int:
+        """The best of nearly equal targets or, where they form a plateau, the one in its middle."""
+        distances = _distances(self._positions[level_targets], self._positions[level_targets].mean(axis=0))
+        is_plateau = distances.max() > apart > distances.min()
+        return int(level_targets[distances.argmin() if is_plateau else self._values[level_targets].argmax()])
+
+    def _record(self, target: int) -> Record:
+        (name,) = self._domain.target_names(self._state, self._positions[[target]])
+        x, y = (self._positions[target] + self._origin).round(12).tolist()
+        return {"x": x, "y": y if len(self.map.y) > 1 else None, "target": name, "value": float(self._worth[target])}
+
+    def _neighbours(self) -> NDArray[np.float32]:
+        """The values around each target, as [direction, target]; NaN beyond the rim."""
+        rows, columns = self.map.values.shape
+        grid = np.full((rows + 2, columns + 2), np.nan, np.float32)
+        grid[self._rows + 1, self._columns + 1] = self._values
+        cells = self._rows * (columns + 2) + self._columns
+        return np.array(
+            [grid.ravel()[row * (columns + 2) + column :][cells] for row, column in product(range(3), repeat=2)]
+        )
+
+
+def _distances(positions: NDArray[np.float64], origin: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.sqrt((positions[:, 0] - origin[0]) ** 2 + (positions[:, 1] - origin[1]) ** 2)
+
+
+def coordinates(surface: Surface) -> NDArray[np.float64]:
+    """[target, x or y], without the stray digits of float32."""
+    decimals = 5 - int(np.floor(np.log10(np.abs(surface.targets.box).max())))
+    return np.column_stack([surface.targets.x, surface.targets.y]).astype(np.float64).round(decimals) + 0.0
+
+
+def value_title(domain: Domain) -> str:
+    sense = " to finish" if isinstance(domain, SequentialDomain) else " saved" if isinstance(domain, Baseball) else ""
+    return f"expected {domain.value_unit}{sense}"
