@@ -24,10 +24,10 @@ from .targets import Targets
 
 
 class Policy(NamedTuple):
-    """With probability `loyalty` aim at the state's favourite; otherwise draw from a softmax of the values."""
+    """With probability `loyalty` aim at any of the state's favourites; otherwise draw from a softmax of the values."""
 
     values: Single2  # [state, target]
-    favourites: Index1  # [state]
+    favourites: Index2  # [state, choice]
     loyalty: float
     softmax_lambda: float
 
@@ -82,7 +82,7 @@ def _play_darts(
 @helper
 def _choose(targets: Targets, policy: Policy, state: int, uniforms: Double1, weights: Single1) -> int:
     if uniforms[0] < policy.loyalty:
-        return policy.favourites[state]
+        return policy.favourites[state, int(uniforms[1] * policy.favourites.shape[1])]
     values = policy.values[state]
     best, _ = value_range(values)
     by_lane = splat(0.0)

@@ -1,6 +1,6 @@
 """Defaults that the command line shows without importing anything slow."""
 
-DEFAULT_METHOD = "jeeds"
+DEFAULT_METHOD = "robust"
 DEFAULT_BETA = 0.95
 DEFAULT_PLAYERS = 100
 DEFAULT_THROWS = 1000

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .assembly import write_result
 from .defaults import DEFAULT_BETA, DEFAULT_METHOD
 from .domains import Baseball, DartsScores, DomainChoice, make_domain
 from .domains.base import Domain
 from .errors import InputError
-from .estimators import IN_ORDER, find_methods
+from .estimators import IN_ORDER, ROBUST, find_methods
 from .hypotheses import GridSpec
-from .job import Job, key_columns, solve, tell, write_result
-from .model import Model
+from .job import Job, check_not_a_field, key_columns, solve, tell
 from .progress import progress_bar
 from .reading.inputs import Inputs, Opener
 from .reading.observations import observe
@@ -23,6 +23,7 @@ from .reading.pitcher_names import read_names
 from .reading.pitches import LEFT_OUT
 from .reading.rows import Layout
 from .reading.selection import Selection
+from .reading.source import fold
 from .results.result import Result
 from .results.stored import store
 from .wording import chosen, listed
@@ -57,6 +58,7 @@ def estimate(
     lambdas: GridSpec | None = None,
     beta: float = DEFAULT_BETA,
     trace: bool = False,
+    over: str | None = None,
     out: File | None = None,
     force: bool = False,
     threads: int | None = None,
@@ -64,12 +66,12 @@ def estimate(
 ) -> Result:
     """Estimate each player's execution noise σ and decision-making skill λ from where their throws landed.
 
-    The methods are those of Archibald and Nieves-Rivera, JAIR 80 (2024).
+    The default method is our own. The others are those of Archibald and Nieves-Rivera, JAIR 80 (2024).
 
     Args:
         data: A CSV file's path, a data frame, or a list of either.
         domain: Such as "darts-501", a TOML file, or a `Domain`. Needed unless the columns fit only one.
-        method: One or more of tn, or, or-mid-game, axe, axe-rational, meeds and jeeds.
+        method: One or more of robust, tn, or, or-mid-game, axe, axe-rational, meeds and jeeds.
         by: The columns that tell records apart: "player" by default, and "pitcher,pitch_type" in baseball.
         columns: Unusual column names, such as {"x": "Horizontal"}.
         units: The unit of the input's coordinates. Results are in the domain's own.
@@ -89,6 +91,7 @@ def estimate(
         lambdas: The λ hypotheses likewise, evenly spaced on a log scale.
         beta: The share of throws that AXE takes as aimed at its focal targets.
         trace: Also keep the estimate after every throw.
+        over: A column, such as a date or a leg. The records then follow σ over its values.
         out: An HDF5 file to stream the result into.
         force: Replace `out` if it exists.
         threads: How many to use; all usable cores by default.
@@ -126,13 +129,13 @@ def estimate(
             lambdas=lambdas,
             beta=beta,
             trace=trace,
+            over=over,
         )
         with closing(observe(inputs, job.layout, job.selection, job.grouping, workers, progress)) as observations:
             tell(observations.notes)
-            model = Model(observations.domain, job.hypotheses, workers)
             with progress_bar("Estimating", "throws", observations.size, progress) as advance:
-                outcomes = partial(solve, job, model, observations, advance=advance)
-                return Result(*store(partial(write_result, job, observations, outcomes), destination, force))
+                work = solve(job, observations, workers, advance)
+                return Result(*store(partial(write_result, job, observations, work), destination, force))
 
 
 def make_job(
@@ -155,14 +158,21 @@ def make_job(
     lambdas: GridSpec | None = None,
     beta: float = DEFAULT_BETA,
     trace: bool = False,
+    over: str | None = None,
 ) -> Job:
     """Check the settings that `estimate` describes."""
-    methods = find_methods(domain, chosen("--method", method), beta)
+    method_names, methods = find_methods(domain, chosen("--method", method), beta)
     shown, keys = key_columns(domain, by)
     if trace and len(keys) > len(shown):
         raise InputError(f"--trace follows each {keys[-1]} on its own; add that column to --by")
     if trace and isinstance(domain, DartsScores):
         raise InputError(f"--trace does not apply to {domain.name}")
+    if over is not None:
+        check_not_a_field(domain, "--over", over)
+        if method_names != [ROBUST] or trace or fold(over) in map(fold, keys):
+            raise InputError(
+                "--over needs coordinates and the method robust alone, no --trace, and a column not in --by"
+            )
     types, kept = tuple(listed(pitch_types)), tuple(listed(include, str.lower))
     for_pitches = {"--since": since, "--until": until, "--pitch-type": types, "--include": kept, "--names": names}
     for option, given in for_pitches.items():
@@ -171,11 +181,19 @@ def make_job(
     if not set(kept) <= set(LEFT_OUT):
         raise InputError(f"--include takes {', '.join(LEFT_OUT)}")
     filters = {"last": last, "min_count": min_count, "since": since and str(since), "until": until and str(until)}
-    settings = {"beta": beta, "units": units, "columns": opener.renames, "match_case": match_case, "trace": trace}
+    settings = {
+        "beta": beta,
+        "units": units,
+        "columns": opener.renames,
+        "match_case": match_case,
+        "trace": trace,
+        "over": over,
+    }
     return Job(
-        Layout(domain, keys, opener.renames, units, "tn" in methods, None, types, kept),
+        Layout(domain, keys, opener.renames, units, "tn" in methods, over, types, kept),
         Selection(since, until, last, min_count, date_order, in_order=trace or bool(IN_ORDER & methods.keys())),
         shown,
+        method_names,
         methods,
         domain.hypotheses.replace(sigmas, lambdas, domain.sigma_limits),
         match_case,

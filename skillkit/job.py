@@ -1,18 +1,19 @@
-"""What to estimate, checked once, and the steps from observations to a result file."""
+"""What to estimate, checked once, and the work on each shard of groups."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .domains.base import Domain
 from .engine import Engine, Outcome, groups_at_once
 from .errors import InputError
-from .estimators import Method
+from .estimators import ROBUST, Method
+from .estimators.base import Estimates
 from .hypotheses import Hypotheses
-from .merging import merge_groups
 from .model import Model
 from .progress import Advance
 from .rationality import Rationality
@@ -20,15 +21,14 @@ from .reading.observations import Grouping, Observations, Shard
 from .reading.rows import Layout
 from .reading.selection import Selection
 from .reading.source import fold
-from .results.layout import new_layout
-from .results.result import FIELDS, NAME, Result
-from .results.writer import ResultWriter
-from .wording import listed, some
+from .results.result import FIELDS
+from .robust.curves import History
+from .robust.study import Findings, Study
+from .wording import listed
+from .workers import Workers
 
-_log = logging.getLogger("skillkit")
 _SHARD_ROWS = 1 << 17
-
-Outcomes = dict[str, Outcome]  # by method
+_CHUNK_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Job:
     layout: Layout
     selection: Selection
     by: Sequence[str]  # the keys of a record; the layout may have more
-    methods: Mapping[str, Method]
+    method_names: Sequence[str]
+    methods: Mapping[str, Method]  # all but robust, which is no running estimator
     hypotheses: Hypotheses
     match_case: bool
     names: Mapping[str, str]
@@ -44,9 +45,30 @@ class Job:
     settings: Mapping[str, Any]  # as the user gave them
 
     @property
+    def robust(self) -> bool:
+        return ROBUST in self.method_names
+
+    @property
     def grouping(self) -> Grouping:
         cost = self.layout.domain.table_cost
         return Grouping(len(self.by), self.match_case, groups_at_once(self.hypotheses, cost), _SHARD_ROWS * cost)
+
+
+class Traced(NamedTuple):
+    """Some throws' groups, and the running estimators' estimates after each."""
+
+    groups: NDArray[np.int64]
+    estimates: Mapping[str, Estimates]
+
+
+class Solved(NamedTuple):
+    """With a row for each group of a shard."""
+
+    shard: Shard
+    outcomes: Mapping[str, Outcome]
+    findings: Findings | None = None  # robust's, not yet pooled
+    earlier: Findings | None = None  # with a trace: those after fewer throws
+    history: History | None = None  # with --over
 
 
 def key_columns(domain: Domain, by: str | Sequence[str] | None) -> tuple[list[str], tuple[str, ...]]:
@@ -54,69 +76,48 @@ def key_columns(domain: Domain, by: str | Sequence[str] | None) -> tuple[list[st
     given = listed(domain.default_by if by is None else by)
     names = list({fold(name): fold(name) if fold(name) in domain.default_by else name for name in given}.values())
     for name in names:
-        if name in ("method", *FIELDS, *domain.describe(np.zeros(0))):
-            raise InputError(f"--by {name} clashes with a result field; use --column my_{name}={name} --by my_{name}")
+        check_not_a_field(domain, "--by", name)
     return names, (*names, *(name for name in domain.split_by if name not in names))
 
 
-def solve(
-    job: Job, model: Model, observations: Observations, writer: ResultWriter, advance: Advance
-) -> Iterable[tuple[Shard, Outcomes]]:
+def check_not_a_field(domain: Domain, option: str, name: str) -> None:
+    if name in ("method", *FIELDS, *domain.describe(np.zeros(0))):
+        raise InputError(
+            f"{option} {name} clashes with a result field; use --column my_{name}={name} {option} my_{name}"
+        )
+
+
+def solve(job: Job, observations: Observations, workers: Workers, advance: Advance) -> Iterator[Solved | Traced]:
     """Run the methods on each shard in turn."""
-    rationality = Rationality(model)
+    model = Model(observations.domain, job.hypotheses, workers)
+    rationality, study = Rationality(model), Study(model.domain, workers) if job.robust else None
+
+    def progress(throws: float) -> None:
+        advance(throws / (bool(job.methods) + job.robust))
+
     for shard in observations.shards:
-        engine = Engine(model, rationality, job.methods, observations.recurring_share[shard.groups], job.trace)
-        for throws in observations.chunks(shard, engine.chunk_rows):
-            if traces := engine.update(throws, advance):
-                writer.write_trace(shard.groups.start + throws.group, traces)
-        outcomes = engine.finish()
-        del engine  # before the next shard allocates its own
-        yield shard, outcomes
-
-
-def write_result(
-    job: Job,
-    observations: Observations,
-    outcomes: Callable[[ResultWriter], Iterable[tuple[Shard, Outcomes]]],
-    file: IO[bytes],
-) -> None:
-    domain = observations.domain
-    attributes = {
-        "domain": domain.name,
-        "unit": domain.unit,
-        "settings": {
-            "domain": domain.name,
-            **domain.settings(),
-            "methods": list(job.methods),
-            "by": job.by,
-            **job.settings,
-        },
-        "inputs": observations.inputs,
-        "skipped": observations.skipped,
-    }
-    keys = list(dict.fromkeys(key[: len(job.by)] for key in observations.keys))
-    unanswered: dict[str, list[str]] = {}
-    with new_layout(file, Result, attributes) as layout:
-        writer = ResultWriter(layout, domain, list(job.methods))
-        writer.start(job.by, keys, job.hypotheses, observations.size * job.trace)
-        if "pitcher" in job.by and NAME not in job.by:
-            names, at = {**observations.names, **job.names}, job.by.index("pitcher")
-            writer.write_names([names.get(key[at], "" if key[at].isdigit() else key[at]) for key in keys])
-        for shard, by_method in outcomes(writer):
-            for method, outcome in by_method.items():
-                if len(job.by) < len(job.layout.by):
-                    record_of = observations.record_of[shard.groups] - shard.records.start
-                    outcome = outcome._replace(estimates=merge_groups(outcome.estimates, record_of), posteriors={})
-                writer.write_records(shard.records, method, outcome)
-                for record in shard.records.start + np.flatnonzero(np.isnan(outcome.estimates["sigma"])):
-                    reason = f"{method} has no estimate where {outcome.without_estimate}"
-                    unanswered.setdefault(reason, []).append(" / ".join(keys[record]))
-            del by_method, outcome
-        notes = [f"{reason}: {some(records)}." for reason, records in unanswered.items()]
-        tell(notes)
-        writer.write_notes(observations.notes + notes)
+        shares = observations.recurring_share[shard.groups]
+        engine = Engine(model, rationality, job.methods, shares, job.trace) if job.methods else None
+        for throws in (
+            observations.chunks(shard, engine.chunk_rows if engine else _CHUNK_ROWS) if engine or job.trace else ()
+        ):
+            traces = engine.update(throws, progress) if engine else {}
+            if job.trace:
+                yield Traced(shard.groups.start + throws.group, traces)
+        solved = Solved(shard, engine.finish() if engine else {})
+        del engine  # before more is allocated
+        if study and job.trace:
+            findings, earlier = study.along_the_way(observations.throws(shard), progress)
+            solved = solved._replace(findings=findings, earlier=earlier)
+        elif study:
+            chunks = observations.chunks(shard, _CHUNK_ROWS)
+            solved = solved._replace(findings=study.findings(chunks, observations.rows[shard.groups], progress))
+        if study and job.layout.over:
+            solved = solved._replace(history=study.history(observations.throws(shard), observations.records(shard)))
+        yield solved
+        del solved
 
 
 def tell(notes: Iterable[str]) -> None:
     for note in notes:
-        _log.warning("%s", note)
+        logging.getLogger("skillkit").warning("%s", note)

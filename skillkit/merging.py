@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from .estimators.base import Estimates
 
 SHARED_ERROR = "shared_error"  # the part of σ's standard error that moves all of a player's groups together
-_Z90 = 1.645
+Z90 = 1.645
+_SCATTER = 7  # has no factor in common with the number of aims, so a run of them spans all states
 
 
 def merge_groups(estimates: Estimates, record_of: NDArray[np.int64]) -> Estimates:
@@ -23,7 +24,7 @@ def merge_groups(estimates: Estimates, record_of: NDArray[np.int64]) -> Estimate
         field: total(shares * values) for field, values in estimates.items() if not field.endswith(("_low", "_high"))
     }
     merged["n"] = np.bincount(record_of, estimates["n"]).astype(np.int64)
-    shared = _Z90 * estimates.get(SHARED_ERROR, np.zeros_like(sigma))
+    shared = Z90 * estimates.get(SHARED_ERROR, np.zeros_like(sigma))
     for field, side in (("sigma_low", -1), ("sigma_high", 1)):
         if field in estimates:
             reach = np.abs(estimates[field] - sigma)
@@ -34,3 +35,11 @@ def merge_groups(estimates: Estimates, record_of: NDArray[np.int64]) -> Estimate
         excess = np.sqrt((merged["sigma_x"] ** 2 + merged["sigma_y"] ** 2) / 2) / merged["sigma"]
         merged |= {field: merged[field] / excess for field in ("sigma_x", "sigma_y")}
     return merged
+
+
+def merge_aims(aims: NDArray[np.float32], uses: NDArray[np.int64], record_of: NDArray[np.int64]) -> NDArray[np.float32]:
+    """[record, aim, x or y] from [group, aim, x or y]: each group supplies its share of its record's aims."""
+    ends, totals = uses.cumsum(), np.bincount(record_of, uses)
+    places = (np.arange(aims.shape[1]) + 0.5) / aims.shape[1]
+    groups = np.searchsorted(ends, (totals.cumsum() - totals)[:, None] + totals[:, None] * places)
+    return aims[groups, np.arange(aims.shape[1]) * _SCATTER % aims.shape[1]]

@@ -28,6 +28,7 @@ from ...kernels.targets import Targets, lattice_targets
 from ...model import Model
 from ...simulation.agents import Agent, flip, rational, softmax
 from ...simulation.player import Player
+from ...simulation.quirks import Quirks
 from ...simulation.trials import Trials
 
 _BUCKETS = 4
@@ -77,7 +78,7 @@ def rightmost(targets: Targets, values: Values, rationality: float) -> Policy:
     """The deceptive agent with a signed distance: on a line, the good target farthest to the right."""
     allowances = (1 - rationality) * softmax_shortfalls(targets, values, np.zeros(1))
     good = values.max(axis=1, keepdims=True) - values <= allowances
-    return Policy(values, np.where(good, targets.x, -np.inf).argmax(axis=1), loyalty=1.0, softmax_lambda=0.0)
+    return Policy(values, np.where(good, targets.x, -np.inf).argmax(axis=1)[:, None], loyalty=1.0, softmax_lambda=0.0)
 
 
 class SimulatedReward(RewardPerThrow):
@@ -98,7 +99,9 @@ def _simulated_means(model: Model) -> NDArray[np.float64]:
     assert isinstance(model.domain, OneShotDomain)
     random, means = np.random.default_rng(0), []
     for seed, (sigma, surface) in enumerate(zip(model.hypotheses.sigmas, model.surfaces, strict=True)):
-        throws, _ = Player(model.domain, surface, sigma, rational, 0, np.random.SeedSequence(seed)).play(1000, random)
+        throws, _ = Player(
+            model.domain, surface, Quirks(Noise.round(sigma)), rational, 0, np.random.SeedSequence(seed)
+        ).play(1000, random)
         means.append(model.domain.rewards(throws.state, throws.position).mean())
     return np.array(means)
 
@@ -114,22 +117,21 @@ class AuthorsTrials(Trials):
         return random.uniform(low, high)
 
     def make_player(
-        self, surface: Surface, sigma: float, agent: Agent, agent_lambda: float, seeds: np.random.SeedSequence
+        self, surface: Surface, quirks: Quirks, agent: Agent, agent_lambda: float, seeds: np.random.SeedSequence
     ) -> Player:
         domain = self.model.domain
         if agent is flip and isinstance(domain, Square):
             surface = copy.copy(surface)
             surface.targets = _ON_BOARD
         kind = _JudgedOnBoard if isinstance(domain, Square2D) else Player
-        return kind(domain, surface, sigma, agent, agent_lambda, seeds)
+        return kind(domain, surface, quirks, agent, agent_lambda, seeds)
 
 
 class _JudgedOnBoard(Player):
     """λ% is 0 for aiming anywhere on the board, though the player may aim anywhere in the square."""
 
-    def rationality(self, policy: Policy) -> NDArray[np.float64]:
+    def rationality(self, policy: Policy, values: Values) -> NDArray[np.float64]:
         own, on_board = (
-            softmax_shortfalls(targets, policy.values, np.zeros(1))[:, 0]
-            for targets in (self._surface.targets, _ON_BOARD)
+            softmax_shortfalls(targets, values, np.zeros(1))[:, 0] for targets in (self._surface.targets, _ON_BOARD)
         )
-        return 1 - (1 - super().rationality(policy)) * own / on_board
+        return 1 - (1 - super().rationality(policy, values)) * own / on_board

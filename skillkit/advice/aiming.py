@@ -117,7 +117,7 @@ def aim(
         estimates = as_result(result)
         task = _domain_for(estimates, domain, "remaining" in known, rings, utility)
         chosen = choose_method(estimates, method)
-        records = [record for record in estimates.iter_records() if record["method"] == chosen]
+        records = [record for record in estimates.overall() if record["method"] == chosen]
         record = records[choose_group(records, estimates.by, player, known)]
         names, noise = [label(record, estimates.by)], _estimated_noise(task, record, estimates.by)
         known = _state_in_keys(task, record, estimates.by) | known

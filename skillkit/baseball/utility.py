@@ -14,6 +14,7 @@ from ..domains.base import States
 from ..domains.grids import Grids, interpolation
 from ..errors import InputError
 from .contexts import CONTEXTS, HEIGHT, HEIGHTS, RIGHT, memberships, to_reference
+from .habits import Habits
 from .outcomes import IN_PLAY, QUESTIONS, probabilities, values_after
 
 FORMAT, FORMAT_VERSION = "skillkit-utility", 1
@@ -39,6 +40,7 @@ class UtilityModel:
     count_values: NDArray[np.float64]  # [balls, strikes], to the batter
     usage: NDArray[np.float64]  # pitches in each context
     about: dict[str, Any]
+    habits: Habits | None = None  # if the pitches were enough to tell
 
     def surfaces(self) -> dict[str, NDArray[np.float32]]:
         """Log odds, and the runs from a ball in play, as [*context, z, x] from the catcher's side."""
@@ -58,6 +60,8 @@ class UtilityModel:
         root.attrs["about"] = json.dumps(self.about)
         for name in ("basis", "common", "weights", "count_values", "usage"):
             root.create_dataset(name, data=getattr(self, name), compression="gzip", shuffle=True, fletcher32=True)
+        if self.habits:
+            self.habits.write(root.create_group("league"))
 
     @staticmethod
     def read(root: h5py.File, name: str) -> "UtilityModel":
@@ -74,7 +78,11 @@ class UtilityModel:
         arrays = {key: root[key][...] for key, shape in shapes.items() if root[key].shape == shape}
         if not all(np.isfinite(array).all() for array in arrays.values()) or arrays["usage"].min() <= 0:
             raise ValueError("impossible numbers")
-        return UtilityModel(**arrays, about=json.loads(root.attrs["about"]))
+        return UtilityModel(
+            **arrays,
+            about=json.loads(root.attrs["about"]),
+            habits=Habits.read(root["league"]) if "league" in root else None,
+        )
 
 
 class StateGrids:

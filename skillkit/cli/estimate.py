@@ -27,6 +27,7 @@ def estimate(
     trace: Annotated[
         bool, typer.Option("--trace", help="Give the estimate after every throw: saved with --out, else printed.")
     ] = False,
+    over: Annotated[str | None, option("COLUMN", "Follow sigma over a column's values, such as dates or legs.")] = None,
     last: options.LastOption = None,
     min_count: options.MinCountOption = 1,
     since: options.SinceOption = None,
@@ -73,6 +74,7 @@ def estimate(
         lambdas=lambdas,
         beta=beta,
         trace=trace,
+        over=over,
         out=out,
         force=force,
         threads=threads,

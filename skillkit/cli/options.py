@@ -27,7 +27,9 @@ ThreadsOption = Annotated[int | None, option("N", "Threads to use.  [default: al
 DomainOption = Annotated[str | None, option("D", DOMAIN_HELP)]
 MethodOption = Annotated[
     list[str] | None,
-    option("M", f"tn, or, or-mid-game, axe, axe-rational, meeds or jeeds; repeatable.  [default: {DEFAULT_METHOD}]"),
+    option(
+        "M", f"robust, tn, or, or-mid-game, axe, axe-rational, meeds or jeeds; repeatable.  [default: {DEFAULT_METHOD}]"
+    ),
 ]
 ByOption = Annotated[
     str | None, option("COL,COL", "The columns that tell records apart.  [default: player, or pitcher,pitch_type]")

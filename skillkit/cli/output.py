@@ -3,22 +3,31 @@
 import math
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import skillkit
 
 from ..results.printing import Format, print_records
 
-_ESTIMATES = ("method", "n", "sigma", "sigma_low", "sigma_high", "sigma_map", "lambda", "lambda_map", "rationality")
+_HIDDEN = ("lambda_low", "lambda_high", "rationality_map", "execution_loss", "aim_loss")
+_LOOKED_AT = 500  # records, to tell which fields are given
 _ERRORS = ("players", "sigma_mse", "sigma_mse_se", "rationality_mse", "rationality_mse_se")
 
 
 def print_result(result: "skillkit.Result | skillkit.Experiment", style: Format, trace: bool = False) -> None:
-    if isinstance(result, skillkit.Result) and result.domain == "baseball" and style is Format.TABLE and not trace:
+    if (
+        isinstance(result, skillkit.Result)
+        and result.domain == "baseball"
+        and style is Format.TABLE
+        and not (trace or result.over)
+    ):
         print_records(_leaderboard(result), style, sys.stdout)
         return
     if isinstance(result, skillkit.Result):
-        headings = {field: field for field in (*result.by, *_ESTIMATES)}
+        first = list(islice(result.iter_records(trace), _LOOKED_AT))
+        given = (field for field in first[0] if any(record[field] is not None for record in first))
+        headings = {field: field for field in given if field not in _HIDDEN}
         if result.unit:
             headings["sigma"] = f"sigma ({result.unit})"
     else:

@@ -13,7 +13,10 @@ from ..results.printing import Format
 from .options import DOMAIN_HELP, ForceOption, FormatOption, RingsOption, SeedOption, ThreadsOption, option
 from .output import print_result
 
-_AGENTS = "rational, softmax, flip or deceptive"
+_AGENTS = (
+    "rational, softmax, flip, deceptive, shortlist, satisficing, one-target, two-targets, misjudging, offset, "
+    "elliptical, misread, drifting or slumping"
+)
 
 
 def simulate(
@@ -25,6 +28,8 @@ def simulate(
     agent_lambda: Annotated[
         float | None, typer.Option("--lambda", metavar="L", help="The agent's lambda.  [default: half rational]")
     ] = None,
+    sigma_y: Annotated[float | None, option("S", "Vertical noise, if it differs; --sigma is then horizontal.")] = None,
+    rho: Annotated[float, option("R", "The correlation of horizontal and vertical misses.")] = 0.0,
     player: Annotated[str | None, option("NAME", "The name in the player column.  [default: the agent's]")] = None,
     rings: RingsOption = None,
     out: Annotated[Path | None, option("THROWS.csv", "Where to write.  [default: standard output]")] = None,
@@ -39,6 +44,8 @@ def simulate(
         n,
         seed,
         agent_lambda=agent_lambda,
+        sigma_y=sigma_y,
+        rho=rho,
         rings=rings,
         player=player,
         out=out or sys.stdout.buffer,
@@ -51,8 +58,11 @@ def experiment(
     domain: Annotated[list[str] | None, option("D", f"{DOMAIN_HELP} Repeatable.  [default: the paper's three]")] = None,
     players: Annotated[int, typer.Option(metavar="N", help="Players per domain and agent.")] = DEFAULT_PLAYERS,
     observations: Annotated[int, typer.Option(metavar="N", help="Throws per player.")] = DEFAULT_THROWS,
-    agent: Annotated[list[str] | None, option("A", f"{_AGENTS}; repeatable.  [default: all]")] = None,
+    agent: Annotated[list[str] | None, option("A", f"{_AGENTS}; repeatable.  [default: the first four]")] = None,
     method: Annotated[list[str] | None, option("M", "As in estimate, with axe at six betas.  [default: all]")] = None,
+    sigma_range: Annotated[
+        tuple[float, float] | None, option("LOW HIGH", "Of the players' sigma.  [default: the paper's]")
+    ] = None,
     seed: SeedOption = 0,
     out: Annotated[Path | None, option("RESULTS.h5", "Save the error curves. An interrupted run resumes.")] = None,
     force: ForceOption = False,
@@ -68,6 +78,7 @@ def experiment(
         observations=observations,
         agent=agents,
         method=methods,
+        sigma_range=sigma_range,
         out=out,
         force=force,
         threads=threads,

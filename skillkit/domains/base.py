@@ -97,6 +97,7 @@ class Domain(ABC):
     unit: str
     value_unit: str = "points"
     axes: tuple[str, ...]  # the columns of a position
+    position_columns: tuple[str, ...] = ()  # what files usually call those, if not the same
     state_columns: tuple[str, ...]
     optional_columns: tuple[str, ...] = ()
     origin_columns: tuple[str, ...] = ()  # those that `read_origins` cannot do without
@@ -113,6 +114,7 @@ class Domain(ABC):
 
     # States that many throws share, which makes it worth tabulating them.
     recurring_states: States = np.zeros((0, 0), np.float32)
+    league: League | None = None  # what is known of players in those states before their throws are seen
     table_cost = 1  # how many times the usual memory to spend, so that their tables are rebuilt less often
 
     def settings(self) -> dict[str, Any]:
@@ -157,11 +159,6 @@ class Domain(ABC):
     def situations(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
         """A number from 0 to 2 for each throw. A player's habits of aim may differ between situations."""
         return np.zeros(len(codes), np.int64)
-
-    @property
-    def league(self) -> League | None:
-        """What is known of players before their throws are seen."""
-        return None
 
     def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         """More record fields, which put each σ in the players' own terms. NaN stays NaN."""

@@ -24,7 +24,7 @@ from ..kernels.noise import Noise
 from ..kernels.targets import Lattice, Targets, lattice_targets
 from ..throws import ONE_OFF, absent
 from ..wording import counted
-from .base import Cells, OneShotDomain, Outline, Positions, States, Surface
+from .base import Cells, League, OneShotDomain, Outline, Positions, States, Surface
 from .grids import Grids, GridSurface, Plane
 from .region import Region
 
@@ -62,6 +62,7 @@ class Baseball(OneShotDomain):
     unit = "ft"
     value_unit = "runs"
     axes = ("x", "y")
+    position_columns = ("plate_x", "plate_z")
     state_columns: tuple[str, ...] = ()
     optional_columns: tuple[str, ...] = ("balls", "strikes", "p_throws", "stand", "sz_top", "sz_bot")
     advice_columns = ("pitch_type",)
@@ -88,6 +89,10 @@ class Baseball(OneShotDomain):
     @cached_property
     def grids(self) -> Callable[[States], Grids]:
         return StateGrids(self.model)
+
+    @cached_property
+    def league(self) -> League | None:
+        return self.model.habits and self.model.habits.by_state(self.model.usage)
 
     def settings(self) -> dict[str, Any]:
         return {"utility": self._version}
@@ -162,6 +167,7 @@ class OwnBaseball(Baseball):
     """With a user's surfaces, in the plate's own coordinates. A state is a surface's number."""
 
     optional_columns = ()
+    league = None
 
     def __init__(self, surfaces: OwnSurfaces, version: str) -> None:
         super().__init__(None, version)

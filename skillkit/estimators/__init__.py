@@ -28,6 +28,7 @@ METHODS: dict[str, Method] = {
     "meeds": Meeds,
     "jeeds": Jeeds,
 }
+ROBUST = "robust"  # fits each group as a whole, in `skillkit.robust`
 IN_ORDER = {"meeds"}  # whose result depends on the order of pitches
 
 
@@ -35,17 +36,22 @@ def find_method(name: str, beta: float) -> Method:
     """The method called `name`. `axe` takes `beta`, and `axe-0.99` brings its own."""
     if own_beta := re.fullmatch(r"axe-(\d*\.?\d+)", name):
         name, beta = "axe", float(own_beta[1])
-    if not 0 < beta <= 1:
-        raise InputError(f"--beta must be above 0 and at most 1, not {beta:g}")
+    _check_beta(beta)
     if name not in METHODS:
-        raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
+        raise InputError(f"there is no method {name!r}; choose from {', '.join([*METHODS, ROBUST])}")
     return partial(FocalAxe, beta=beta) if name == "axe" else METHODS[name]
 
 
-def find_methods(domain: Domain, names: Sequence[str], beta: float) -> dict[str, Method]:
-    """Scores without coordinates have one method, which stands in for the default."""
+def find_methods(domain: Domain, names: Sequence[str], beta: float) -> tuple[Sequence[str], dict[str, Method]]:
+    """The methods' names, and those that are running estimators. Scores without coordinates have their own."""
     if not isinstance(domain, DartsScores):
-        return {name: find_method(name, beta) for name in names}
+        _check_beta(beta)
+        return names, {name: find_method(name, beta) for name in names if name != ROBUST}
     if others := set(names) - {"scores", DEFAULT_METHOD}:
         raise InputError(f"method {others.pop()} needs coordinates; leave out --method to estimate from scores")
-    return {"scores": FromScores}
+    return ["scores"], {"scores": FromScores}
+
+
+def _check_beta(beta: float) -> None:
+    if not 0 < beta <= 1:
+        raise InputError(f"--beta must be above 0 and at most 1, not {beta:g}")

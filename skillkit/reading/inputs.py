@@ -52,7 +52,7 @@ class Opener:
             raise InputError(f"{source.name}: its columns fit {', '.join(fitting)}; choose one with --domain")
         if not fitting:
             needs = {name: ", ".join(required_columns(kind)) for name, kind in DOMAINS.items()}
-            needs[Baseball.name] = "plate_x, plate_z, pitcher"
+            needs[Baseball.name] = ", ".join([*Baseball.position_columns, "pitcher"])
             needs[DartsScores.name] = "segment, score or total"
             listed = "; ".join(f"{name}: {columns}" for name, columns in needs.items())
             raise missing_column(source, "y" if "x" in columns else "x", f"a domain needs ({listed})")

@@ -113,6 +113,10 @@ class Observations:
         """All of a shard's throws, each group's in order."""
         return Throws.join(list(self._spool.throws(shard.number)))
 
+    def records(self, shard: Shard) -> NDArray[np.int64]:
+        """The record of each of a shard's groups, numbered from 0."""
+        return self.record_of[shard.groups] - shard.records.start
+
     def _require(self, count: int, problem: str) -> None:
         if not count:
             raise InputError(" ".join([f"{some(self.inputs)}: {problem}.", *self.notes]))

@@ -18,7 +18,15 @@ from .loading import load
 
 _LABELS = {"sigma": "σ", "rationality": "λ%"}
 _OTHER_SKILL = {"sigma": "rationality", "rationality": "sigma"}
-_COLOURS = {"tn": "black", "or": "C2", "or-mid-game": "C8", "axe-rational": "C7", "meeds": "C1", "jeeds": "C3"}
+_COLOURS = {
+    "tn": "black",
+    "or": "C2",
+    "or-mid-game": "C8",
+    "axe-rational": "C7",
+    "meeds": "C1",
+    "jeeds": "C3",
+    "robust": "C4",
+}
 _QUORUM = 0.75
 _BUCKETS = 4
 _MAP_SIDE = 80
@@ -37,7 +45,7 @@ def plot(
     figures: dict[str, Callable[[Any, Experiment, int, int, str], None]] = {"errors": _errors}
     if "jeeds" in result.methods:
         figures |= {"buckets": _buckets, "skill-space": _skill_space}
-    skills = ["sigma", "rationality"] if {"jeeds", "meeds"} & set(result.methods) else ["sigma"]
+    skills = ["sigma", "rationality"] if {"jeeds", "meeds", "robust"} & set(result.methods) else ["sigma"]
     folder = Path(out).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     paths = {(name, skill): folder / f"{skill}-{name}.{kind}" for name in figures for skill in skills}
@@ -80,7 +88,14 @@ def _errors(axes: Any, result: Experiment, domain: int, agent: int, skill: str) 
             if not np.isnan(curve).all():
                 style = "--" if suffix or method == "or-mid-game" else "-"
                 label = method + (", maximum posterior" if suffix else "")
-                axes.plot(observations, curve, style, color=colours[method], label=label, lw=1 + (method == "jeeds"))
+                axes.plot(
+                    observations,
+                    curve,
+                    style,
+                    color=colours[method],
+                    label=label,
+                    lw=1 + (method in ("jeeds", "robust")),
+                )
     _label_curves(axes, skill)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .stored import Columns, Stored
+from .portraits import CURVE, Portrait, read_portraits
+from .stored import Columns, Record, Stored, as_records
 
 FIELDS = (
     "n",
@@ -17,6 +18,11 @@ FIELDS = (
     "sigma_high",
     "lambda",
     "rationality",
+    "sigma_x",
+    "sigma_y",
+    "rho",
+    "execution_loss",
+    "aim_loss",
     "sigma_map",
     "lambda_low",
     "lambda_high",
@@ -26,6 +32,7 @@ FIELDS = (
 NAME = "name"
 TRACE = "trace_"  # before a field's name
 POSTERIOR = "_posterior"  # after `sigma`, `lambda` or `joint`
+_AXES = {"": "group", TRACE: "observation", CURVE: "point"}
 _ROWS_AT_ONCE = 8192
 
 
@@ -40,6 +47,7 @@ class Result(Stored):
         with self._open() as root:
             self.domain: str = root.attrs["domain"]
             self.unit: str = root.attrs["unit"]
+            self.value_unit: str = root.attrs["value_unit"]
             self.inputs: list[str] = json.loads(root.attrs["inputs"])
             self.skipped: dict[str, int] = json.loads(root.attrs["skipped"])
             self.notes: list[str] = json.loads(root.attrs["notes"])
@@ -49,7 +57,8 @@ class Result(Stored):
             self._keys = root["key"].asstr()[...].reshape(len(root["group"]), len(self.by))
             self._names = root[NAME].asstr()[...] if NAME in root else None
             self._fields: list[str] = json.loads(root.attrs["fields"])
-            self._traced = len(root["observation"]) if "observation" in root else 0
+            self._lengths = {prefix: len(root[axis]) for prefix, axis in _AXES.items() if axis in root}
+            self.over: str | None = self.settings["over"]
 
     def __repr__(self) -> str:
         return f"<skillkit.Result: {self.domain}, {len(self._keys):,} groups, {', '.join(self.methods)}>"
@@ -67,18 +76,40 @@ class Result(Stored):
                     return posterior
         raise InputError(f"{self._name}: holds no {over} posterior for {method}")
 
+    def overall(self) -> list[Record]:
+        """One record for each group and method. These are the `records`, unless those follow σ `over` a column."""
+        return [record for columns in self._all_batches("") for record in as_records(columns)]
+
+    def portrait(self, group: int) -> Portrait:
+        """A group's throws, aims, posterior and curve, by its position among the groups."""
+        group = range(len(self._keys))[group]
+        with self._open() as root:
+            return next(read_portraits(root, slice(group, group + 1)))
+
+    def portraits(self) -> Iterator[Portrait]:
+        """Every group's in turn."""
+        for first in range(0, len(self._keys), _ROWS_AT_ONCE):
+            with self._open() as root:
+                some = read_portraits(root, slice(first, first + _ROWS_AT_ONCE))
+            yield from some
+
     def _batches(self, trace: bool) -> Iterator[Columns]:
-        if trace and not self._traced:
+        if trace and TRACE not in self._lengths:
             raise InputError(f"{self._name}: holds no trace; estimate again with --trace")
-        firsts = range(0, self._traced if trace else len(self._keys), _ROWS_AT_ONCE)
-        return (self._batch(slice(first, first + _ROWS_AT_ONCE), TRACE if trace else "") for first in firsts)
+        return self._all_batches(TRACE if trace else CURVE if self.over else "")
+
+    def _all_batches(self, prefix: str) -> Iterator[Columns]:
+        firsts = range(0, self._lengths[prefix], _ROWS_AT_ONCE)
+        return (self._batch(slice(first, first + _ROWS_AT_ONCE), prefix) for first in firsts)
 
     def _batch(self, rows: slice, prefix: str) -> Columns:
         with self._open() as root:
-            groups = root[TRACE + "group"][rows] if prefix else rows
+            groups = root[prefix + "group"][rows] if prefix else rows
             keys = dict(zip(self.by, self._keys[groups].T, strict=True))
             if self._names is not None:
                 keys[NAME] = np.where(self._names[groups] == "", np.array(None), self._names[groups])
+            if prefix == CURVE and self.over:
+                keys[self.over] = root["period"].asstr()[...][root[CURVE + "period"][rows]]
             shape = len(self._keys[groups]), len(self.methods)
             return (
                 {name: column.repeat(len(self.methods)) for name, column in keys.items()}

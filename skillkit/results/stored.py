@@ -48,7 +48,7 @@ class Stored(ABC):
 
     def iter_records(self, trace: bool = False) -> Iterator[Record]:
         """The same records, without holding them all in memory."""
-        return (record for columns in self._batches(trace) for record in _records(columns))
+        return (record for columns in self._batches(trace) for record in as_records(columns))
 
     def to_pandas(self, trace: bool = False) -> Any:
         """The records as a pandas data frame."""
@@ -103,6 +103,6 @@ def store(write: Callable[[IO[bytes]], None], destination: Path | None, force: b
     return destination.open("rb"), str(destination)
 
 
-def _records(columns: Columns) -> Iterator[Record]:
+def as_records(columns: Columns) -> Iterator[Record]:
     cells = (np.where(column == column, column, None).tolist() for column in columns.values())  # type: ignore[call-overload]
     return (dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True))

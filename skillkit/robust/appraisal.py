@@ -75,7 +75,7 @@ class Appraiser:
         """`worths` is that of the best aims under round noise, as [group, rung]."""
         weights, groups = posterior(fits), fits.style[:, GROUP]
         log_sigma, stretch, tilt = (
-            np.bincount(groups, weights * column)
+            np.bincount(groups, weights * column).astype(np.float64)
             for column in (fits.summary[:, LOG_SIGMA], *fits.point[:, [STRETCH, TILT]].T)
         )
         throws = batch.evenly(_STATES)
@@ -174,7 +174,7 @@ class Appraiser:
     def _worth(
         self, worths: NDArray[np.float64], on_rung: NDArray[np.float64], rungs: Index, log_sigma: NDArray[np.float64]
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The slope in log σ of the best aims' worth, and that worth, moved from its rung to the true σ along a parabola."""
+        """The best aims' worth, moved from its rung to the true σ along a parabola, after its slope in log σ."""
         rows, middle = np.arange(len(rungs)), rungs.clip(1, worths.shape[1] - 2)
         below, here, above = (worths[rows, middle + shift] for shift in (-1, 0, 1))
         place = ((log_sigma - self._ladder.logs[middle]) / RUNG_STEP).clip(-3, 3)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..estimators.base import Estimates
 from ..kernels.beliefs import summarise
 from ..throws import run_starts
 from .batch import Index, spans
@@ -25,6 +26,28 @@ class Curves(NamedTuple):
     mean: NDArray[np.float64]
     low: NDArray[np.float64]
     high: NDArray[np.float64]
+
+
+class History(NamedTuple):
+    """With a row for each period of each record."""
+
+    records: Index
+    periods: Index
+    counts: Index
+    mean: NDArray[np.float64]  # these three are of log σ, before pooling
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+
+    def estimates(self, overall: Estimates, unpooled: NDArray[np.float64]) -> Estimates:
+        """Pooling moves a curve as it moved its record's σ. The noise keeps its shape throughout."""
+        pooled = (overall["sigma"] / unpooled)[self.records]
+        logs = {"sigma": self.mean, "sigma_low": self.low, "sigma_high": self.high}
+        estimates = {"n": self.counts} | {field: pooled * np.exp(values) for field, values in logs.items()}
+        growth = estimates["sigma"] / overall["sigma"][self.records]
+        factors = {"sigma_x": growth, "sigma_y": growth, "rho": 1}
+        return estimates | {
+            field: overall[field][self.records] * factors[field] for field in factors.keys() & overall.keys()
+        }
 
 
 def smooth(log_likelihoods: NDArray[np.float64], history_of: Index) -> Curves:

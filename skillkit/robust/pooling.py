@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..domains.base import League
 from ..kernels.beliefs import summarise
 from ..kernels.styles import SCALE_SPREAD
+from ..merging import Z90
 
 Array = NDArray[np.float64]
 WEIGHT, MEAN, VARIANCE = range(3)  # of a mode: one style's posterior of log σ
@@ -46,13 +47,32 @@ class Posterior(NamedTuple):
     weights: NDArray[np.float32]
     shared_error: Array  # the part of its standard deviation that moves with the player's other groups
 
+    @staticmethod
+    def from_interval(low: Array, high: Array) -> "Posterior":
+        """Log-normal, with this 90% interval of σ."""
+        middle, spread = np.log(low * high) / 2, np.log(high / low) / (2 * Z90)
+        weights = np.exp(-0.5 * np.linspace(-_GRID_REACH, _GRID_REACH, GRID_POINTS, dtype=np.float32) ** 2)
+        weights = np.tile(weights / weights.sum(), (len(low), 1))
+        return Posterior(middle - _GRID_REACH * spread, middle + _GRID_REACH * spread, weights, np.zeros(len(low)))
+
+    def between(self, bounds: Array) -> NDArray[np.float32]:
+        """The chance that σ lies between each two bounds. The outer two take in everything beyond."""
+        steps = (self.last - self.first)[:, None] / (GRID_POINTS - 1)
+        places = (
+            ((np.log(bounds[1:-1]) - self.first[:, None]) / steps + 0.5).clip(0, GRID_POINTS - 1e-3).astype(np.float32)
+        )
+        whole = places.astype(np.int64)
+        below = np.take_along_axis(self.weights.cumsum(axis=1), whole, 1)
+        below -= np.take_along_axis(self.weights, whole, 1) * (np.floor(places) + 1 - places)
+        return np.asarray(np.diff(below, prepend=0, append=1).clip(0), np.float32)
+
     def sigmas(self) -> Array:
         return np.exp(np.linspace(self.first, self.last, GRID_POINTS, axis=1))
 
     def summary(self) -> tuple[Array, ...]:
         """σ's mean, and its 5% and 95% points."""
         steps = np.arange(GRID_POINTS, dtype=np.float64)
-        _, _, low, high = summarise(self.weights, steps, np.arange(GRID_POINTS + 1) - 0.5) / (GRID_POINTS - 1)
+        _, _, low, high = summarise(self.weights, steps, np.r_[steps, GRID_POINTS] - 0.5) / (GRID_POINTS - 1)
         ends = (np.exp(self.first + (self.last - self.first) * place) for place in (low, high))
         return np.sum(self.weights * self.sigmas(), axis=1), *ends
 
@@ -96,7 +116,7 @@ class Pool:
             yield self._posterior(priors[own], modes[rows], self._centres[own], shared[own])
 
     def _fit(self, population: _Population) -> tuple[float, Array, Array, Array]:
-        """The log evidence; each group's prior mean and variance from the others; and its player's posterior variance."""
+        """The log evidence; each group's prior mean and variance; and its player's posterior variance."""
         players, offsets = self._players, self._offsets
         weights = 1 / (self._variances + population.groups**2)
         total, weighted = np.bincount(players, weights), np.bincount(players, weights * offsets)

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from ..domains.base import Domain
 from ..kernels.styles import GROUP, LOG_SIGMA, SCALE, VARIANCE, Fits
+from ..merging import Z90
 from ..progress import Advance
 from ..reading.spool import Spool
 from ..throws import ONE_OFF, PERIOD, Throws, run_starts
 from ..workers import Workers
 from .appraisal import Appraiser
 from .batch import Batch, Index, Setting, fingerprints, spans
-from .curves import MOST_STEPS, SHIFTS, Curves, smooth
+from .curves import MOST_STEPS, SHIFTS, History, smooth
 from .fits import Workspace, posterior, take
 from .pooling import WEIGHT, moments
 from .rungs import Ladder
@@ -57,24 +58,22 @@ class Study:
         findings["modes"][..., VARIANCE] += _APPROXIMATION**2
         return findings
 
-    def history(self, throws: Throws, advance: Advance) -> tuple[Findings, Index]:
-        """Findings on each group's first 1, 2, 4, ... throws and on all, and for each throw the latest of those so far."""
+    def along_the_way(self, throws: Throws, advance: Advance) -> tuple[Findings, Findings]:
+        """The findings on each group's throws, and those on its first 1, 2, 4, ... and all, with their `group`."""
         order = np.argsort(throws.group, kind="stable")
         starts = run_starts(throws.group[order])
         sizes = np.diff(starts)
-        groups, powers = np.nonzero(1 << np.arange(63) < 2 * sizes[:, None])
+        groups, powers = np.nonzero(1 << np.arange(62) < 2 * sizes[:, None])
         lengths = np.minimum(1 << powers, sizes[groups])
         rows, prefix = spans(starts[groups], lengths)
-        chunks = (
-            throws.take(order[rows[span]])._replace(group=prefix[span]) for span in _slices(len(rows), _PIECE_ROWS)
-        )
-        findings = self.findings(chunks, lengths, lambda done: advance(done * throws.size / len(rows)))
-        latest = np.empty(throws.size, np.int64)
-        latest[order] = np.searchsorted(starts[groups] + lengths - 1, np.arange(throws.size), "right") - 1
-        return findings | {"group": groups}, latest
+        pieces = (slice(first, first + _PIECE_ROWS) for first in range(0, len(rows), _PIECE_ROWS))
+        chunks = (throws.take(order[rows[span]])._replace(group=prefix[span]) for span in pieces)
+        earlier = self.findings(chunks, lengths, lambda done: advance(done * throws.size / len(rows)))
+        findings = {name: values[lengths == sizes[groups]] for name, values in earlier.items()}
+        return findings, {name: values for name, values in earlier.items() if "aims" not in name} | {"group": groups}
 
-    def curves(self, throws: Throws, record_of: Index) -> tuple[Index, Index, Index, Curves]:
-        """For each period of each record: the record, the period, its throws, and log σ."""
+    def history(self, throws: Throws, record_of: Index) -> History:
+        """A record's groups share one curve, and each has its own level."""
         periods = throws.tags[:, PERIOD].max() + 1
         pairs, pair_of, counts = np.unique(
             record_of[throws.group] * periods + throws.tags[:, PERIOD], return_inverse=True, return_counts=True
@@ -112,12 +111,12 @@ class Study:
         rows = np.bincount(records, counts)
         level, variance = (levels.T / rows)[:, records]
         # The chain takes the aims as known. What the fits doubt beyond the throws' own scatter widens it.
-        doubt = 1.645**2 * np.maximum(
+        doubt = Z90**2 * np.maximum(
             variance - 1 / (2 * len(self.domain.axes) * rows[records] / np.bincount(record_of)[records]), 0
         )
         mean, low, high = (curve[step_of] for curve in curves)
         ends = (level + mean + side * np.sqrt((end - mean) ** 2 + doubt) for side, end in ((-1, low), (1, high)))
-        return records, pairs % periods, counts, Curves(level + mean, *ends)
+        return History(records, pairs % periods, counts, level + mean, *ends)
 
     def log_densities(self, fitted: Throws, judged: Throws) -> NDArray[np.float64]:
         """How well each group's `fitted` throws predict each of its `judged` ones."""
@@ -164,10 +163,6 @@ class _Pieces:
 def join(parts: Iterable[Findings]) -> Findings:
     held = list(parts)
     return {name: np.concatenate([part[name] for part in held]) for name in held[0]}
-
-
-def _slices(count: int, size: int) -> Iterator[slice]:
-    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def _modes(fits: Fits) -> NDArray[np.float64]:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from ..defaults import DEFAULT_BETA, DEFAULT_PLAYERS, DEFAULT_THROWS
 from ..domains import make_domain
 from ..errors import check_range
-from ..estimators import METHODS, find_method
+from ..estimators import METHODS, ROBUST, find_method
 from ..files import atomic_write, check_destination
 from ..kernels.cache import fingerprint
 from ..model import Model
@@ -28,7 +29,7 @@ from ..results.stored import store
 from ..tables import package_version
 from ..wording import chosen
 from ..workers import Workers
-from .agents import AGENTS, find_agent
+from .agents import PAPER_AGENTS, find_agent
 from .player import MAX_SEED
 from .trials import SUMS, Design, Trial, Trials
 
@@ -50,6 +51,7 @@ def experiment(
     observations: int = DEFAULT_THROWS,
     agent: Names = None,
     method: Names = None,
+    sigma_range: tuple[float, float] | None = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
     threads: int | None = None,
@@ -62,29 +64,36 @@ def experiment(
         players: How many, for each domain and agent.
         seed: The same seed gives the same result, with any number of threads.
         observations: Throws per player.
-        agent: One or more; all by default.
+        agent: One or more; by default the paper's four.
         method: One or more; all by default. `axe` stands for the paper's six values of β.
+        sigma_range: The players' lowest and highest σ; by default the paper's.
         out: An HDF5 file for the result. Until it is whole, finished batches wait in a folder beside
             it, and the same call carries on from them.
         force, threads, progress: As in `estimate`.
     """
     domains = [make_domain(name) for name in chosen("--domain", domain, PAPER_DOMAINS)]
-    agents = {name: find_agent(name) for name in chosen("--agent", agent, list(AGENTS))}
-    names = chosen("--method", method, list(METHODS))
+    agents = {name: find_agent(name) for name in chosen("--agent", agent, list(PAPER_AGENTS))}
+    names = chosen("--method", method, [*METHODS, ROBUST])
     names = [each for name in names for each in ([f"axe-{beta}" for beta in PAPER_BETAS] if name == "axe" else [name])]
     check_range("--players", players, 1, MAX_PLAYERS)
     check_range("--observations", observations, 1, MAX_OBSERVATIONS)
     check_range("--seed", seed, 0, MAX_SEED)
-    design = Design(agents, {name: find_method(name, DEFAULT_BETA) for name in names}, observations, seed)
+    for domain_, end in product(domains, sigma_range or ()):
+        check_range("--sigma-range", end, *domain_.sigma_limits)
+    methods = {name: find_method(name, DEFAULT_BETA) for name in names if name != ROBUST}
+    design = Design(
+        agents, methods, observations, seed, ROBUST in names, sigma_range and (min(sigma_range), max(sigma_range))
+    )
     destination = None if out is None else Path(out).expanduser()
     if destination:
         check_destination(destination, force)
 
     settings = {
         "agents": list(agents),
-        "methods": list(design.methods),
+        "methods": design.method_names,
         "observations": int(observations),
         "seed": int(seed),
+        "sigma_range": design.sigmas,
     }
     total = len(domains) * players * len(agents) * observations
     with Workers(threads) as workers, _checkpoints(destination, settings) as folder:
@@ -148,7 +157,7 @@ def _lay_out(layout: Layout, design: Design, domains: list[str], players: int) -
     layout.axis("domain", domains)
     layout.axis("agent", list(design.agents))
     layout.axis("player", np.arange(players))
-    layout.axis("estimator", list(design.methods))
+    layout.axis("estimator", design.method_names)
     layout.axis("observation", np.arange(1, design.observations + 1))
     layout.axis("checkpoint", design.checkpoints)
     for name in Trial._fields[1:]:

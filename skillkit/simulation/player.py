@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domains.base import Domain, SequentialDomain, States, Surface
+from ..domains.base import Domain, SequentialDomain, States, Surface, Values
+from ..kernels.noise import Noise
 from ..kernels.play import Policy, choose_targets
 from ..throws import ONE_OFF, Throws, absent
 from .agents import Agent, policy_rationality
+from .quirks import Quirks
 
 DECIMALS = 4  # of a position, so that a CSV file holds exactly what was played
 MAX_SEED = 2**63 - 1
@@ -14,50 +16,68 @@ _STATES_AT_ONCE = 128
 
 
 class Player:
-    """`surface` is the domain's, for this σ and every target. Successive calls to `play` continue one history."""
+    """`surface` is the domain's, for the player's noise and every target. Calls to `play` continue one history."""
 
     def __init__(
         self,
         domain: Domain,
         surface: Surface,
-        sigma: float,
+        quirks: Quirks,
         agent: Agent,
         agent_lambda: float,
         seeds: np.random.SeedSequence,
     ) -> None:
-        self._domain, self._surface, self._sigma = domain, surface, sigma
+        self._domain, self._surface, self._quirks = domain, surface, quirks
         self._agent, self._lambda = agent, float(agent_lambda)
-        self._aim_random, self._noise_random = map(np.random.default_rng, seeds.spawn(2))
+        self._aim_random, self._noise_random, self._stray_random = map(np.random.default_rng, seeds.spawn(3))
+        self._believed = domain.surface(Noise.round(quirks.believed_sigma)) if quirks.believed_sigma else surface
         self._code: int | None = None
+        self._thrown = 0
 
     def play(self, count: int, state_random: np.random.Generator) -> tuple[Throws, NDArray[np.float64]]:
         """The next throws, and the player's λ% in the state of each."""
-        domain, targets = self._domain, self._surface.targets
-        uniforms = self._aim_random.random((count, 3))
-        noise = np.zeros((count, 2))
-        noise[:, : len(domain.axes)] = self._noise_random.normal(0, self._sigma, (count, len(domain.axes)))
-        noise = noise.round(DECIMALS)
+        domain, targets, quirks = self._domain, self._surface.targets, self._quirks
+        uniforms, normals = self._aim_random.random((count, 3)), np.zeros((count, 2))
+        normals[:, : len(domain.axes)] = self._noise_random.normal(size=(count, len(domain.axes)))
+        noise = (quirks.noise.misses(normals) * quirks.scales(self._thrown + np.arange(count))[:, None]).round(DECIMALS)
+        self._thrown += count
         if isinstance(domain, SequentialDomain):
-            policy = self._agent(targets, self._surface.values(domain.recurring_states), self._lambda)
+            situations = domain.situations(np.arange(len(domain.recurring_states)))
+            policy, rationality = self._policy(domain.recurring_states, situations > 0)
             visited, choices = domain.play(targets, policy, self._code, uniforms, noise)
             self._code, codes, states = int(visited[-1]), visited[:-1], np.empty((count, 0), np.float32)
-            rationality = self.rationality(policy)[codes]
+            rationality = rationality[codes]
         else:
             codes, states = np.full(count, ONE_OFF), domain.draw_states(state_random, count)
             choices, rationality = self._choose(states, uniforms)
         aims = np.column_stack([targets.x[choices], targets.y[choices]]).astype(np.float64).round(DECIMALS)
-        group, positions = np.zeros(count, np.int64), (aims + noise).round(DECIMALS)
-        return Throws(group, positions, codes, states, aims, absent(count), absent(count, np.int64)), rationality
+        positions = quirks.misread(aims + noise, targets.box, self._stray_random).round(DECIMALS)
+        return Throws(
+            np.zeros(count, np.int64), positions, codes, states, aims, absent(count), absent(count, np.int64)
+        ), rationality
 
-    def rationality(self, policy: Policy) -> NDArray[np.float64]:
-        return policy_rationality(self._surface.targets, policy)
+    def rationality(self, policy: Policy, values: Values) -> NDArray[np.float64]:
+        return policy_rationality(self._surface.targets, policy, values)
+
+    def _policy(self, states: States, habitual: NDArray[np.bool_]) -> tuple[Policy, NDArray[np.float64]]:
+        """And its λ% in each state. Favourites count only in the `habitual` ones: no one finishes a leg on them."""
+        targets, quirks, values = self._surface.targets, self._quirks, self._surface.values(states)
+        policy = self._agent(targets, values, self._lambda)
+        if quirks.believed_sigma or any(quirks.offset):
+            aims, _ = self._believed.best(states, self._believed.values(states))
+            policy = policy._replace(favourites=self._nearest(aims + quirks.offset)[:, None])
+        if len(quirks.favourites):
+            policy = policy._replace(favourites=np.where(habitual[:, None], quirks.favourites, policy.favourites))
+        return policy, self.rationality(policy, values)
+
+    def _nearest(self, aims: NDArray[np.float64]) -> NDArray[np.int64]:
+        targets = self._surface.targets
+        return np.asarray(((aims[:, :1] - targets.x) ** 2 + (aims[:, 1:] - targets.y) ** 2).argmin(axis=1))
 
     def _choose(self, states: States, uniforms: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        targets = self._surface.targets
         choices, rationality = np.empty(len(states), np.int64), np.empty(len(states))
         for first in range(0, len(states), _STATES_AT_ONCE):
             rows = slice(first, first + _STATES_AT_ONCE)
-            policy = self._agent(targets, self._surface.values(states[rows]), self._lambda)
-            choices[rows] = choose_targets(targets, policy, uniforms[rows])
-            rationality[rows] = self.rationality(policy)
+            policy, rationality[rows] = self._policy(states[rows], np.ones(len(states[rows]), bool))
+            choices[rows] = choose_targets(self._surface.targets, policy, uniforms[rows])
         return choices, rationality

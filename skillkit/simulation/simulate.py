@@ -25,7 +25,9 @@ from ..throws import Throws
 from ..workers import Workers
 from .agents import find_agent, softmax
 from .player import MAX_SEED, Player
+from .quirks import draw_quirks
 
+MAX_RHO = 0.95
 MAX_THROWS = 1_000_000_000
 _DEFAULT_RATIONALITY = 0.5
 _ROWS_AT_ONCE = 1 << 15
@@ -39,6 +41,8 @@ def simulate(
     seed: int = 0,
     *,
     agent_lambda: float | None = None,
+    sigma_y: float | None = None,
+    rho: float = 0.0,
     rings: str | Sequence[float] | None = None,
     player: str | None = None,
     out: str | os.PathLike[str] | IO[bytes] | None = None,
@@ -46,16 +50,17 @@ def simulate(
     threads: int | None = None,
     progress: bool = True,
 ) -> Any:
-    """Let one of the paper's agents throw.
+    """Let a simulated player throw.
 
     Args:
         domain: Such as "darts-201". One-dart domains draw a new state for each throw.
-        agent: rational, softmax, flip or deceptive.
+        agent: rational, softmax, flip, deceptive, or one of the others in docs/experiments.md.
         sigma: The player's execution noise.
         n: How many throws.
         seed: The same seed gives the same throws.
         agent_lambda: The agent's λ: from 0 to 1 for flip and deceptive, 0.5 by default. For softmax it is
             0 or more, by default the λ that gives a λ% of 0.5.
+        sigma_y, rho: Elliptical noise, whose σx is then `sigma`.
         player: The name in the `player` column; the agent's by default.
         out: A path or binary file to stream the throws into as CSV.
         rings, force, threads, progress: As in `estimate`.
@@ -65,6 +70,9 @@ def simulate(
     """
     task, choose = make_domain(domain, rings), find_agent(agent.lower())
     check_range("--sigma", sigma, *task.sigma_limits)
+    noise = Noise(float(sigma), float(sigma if sigma_y is None else sigma_y), float(rho))
+    check_range("--sigma-y", noise.sigma_y, *task.sigma_limits)
+    check_range("--rho", rho, -MAX_RHO, MAX_RHO)
     check_range("-n", n, 1, MAX_THROWS)
     check_range("--seed", seed, 0, MAX_SEED)
     if agent_lambda is not None:
@@ -79,8 +87,11 @@ def simulate(
     if player is not None and not (player[:1].isalnum() and player.isprintable()):
         raise InputError("--player must be printable and start with a letter or digit")
 
-    state_seeds, player_seeds = np.random.SeedSequence(seed).spawn(2)
-    thrower = Player(task, task.surface(Noise.round(sigma)), sigma, choose, agent_lambda, player_seeds)
+    state_seeds, player_seeds, quirk_seeds = np.random.SeedSequence(seed).spawn(3)
+    surface = task.surface(noise)
+    quirks = draw_quirks(agent.lower(), task, surface.targets, noise, n, quirk_seeds)
+    surface = surface if quirks.noise == noise else task.surface(quirks.noise)
+    thrower = Player(task, surface, quirks, choose, agent_lambda, player_seeds)
     tables = _tables(task, thrower, player or agent.lower(), n, np.random.default_rng(state_seeds), progress)
     if out is None:
         return pa.concat_tables(tables)
@@ -107,8 +118,8 @@ def _tables(
 
 
 def _table(domain: Domain, throws: Throws, name: str) -> Any:
-    columns = {"player": pa.repeat(name, throws.size)}
-    columns |= dict(zip(domain.axes, throws.position.T, strict=False))
+    columns = {domain.default_by[0]: pa.repeat(name, throws.size)}
+    columns |= dict(zip(domain.position_columns or domain.axes, throws.position.T, strict=False))
     for column, values in domain.write_states(throws.code, throws.state).items():
         columns[column] = values if values.ndim == 1 else _spaced(values)
     return pa.table(columns | {f"aim_{axis}": aims for axis, aims in zip(domain.axes, throws.aim.T, strict=False)})
@@ -123,6 +134,6 @@ def _spaced(rows: Any) -> Any:
 
 def _write_csv(tables: Iterator[Any], file: IO[bytes]) -> None:
     for number, table in enumerate(tables):
-        quoting = "needed" if set(table["player"][0].as_py()) & set(',"') else "none"
+        quoting = "needed" if set(table[0][0].as_py()) & set(',"') else "none"
         options = pyarrow.csv.WriteOptions(include_header=not number, quoting_style=quoting, quoting_header="none")
         pyarrow.csv.write_csv(table, file, options)

@@ -10,15 +10,18 @@ from numpy.typing import NDArray
 
 from ..domains.base import Surface
 from ..engine import Engine
-from ..estimators import Method
+from ..estimators import ROBUST, Method
 from ..kernels.noise import Noise
 from ..model import Model
 from ..progress import Advance
 from ..rationality import Rationality, simulated_shares
 from ..results.experiment import TRUTHS
+from ..robust.records import Conclusion, latest
+from ..robust.study import Study
 from ..throws import Throws
 from .agents import Agent, rational, softmax
 from .player import Player
+from .quirks import Quirks, draw_quirks
 
 SUMS = "_sums"  # after an estimate's name: [agent, method, observation, count or Σ error² or Σ error⁴]
 _CHECKPOINTS = 60
@@ -39,6 +42,12 @@ class Design:
     methods: Mapping[str, Method]
     observations: int
     seed: int
+    robust: bool = False  # it comes after the other methods
+    sigmas: tuple[float, float] | None = None  # the range of the players' σ, if not the domain's
+
+    @property
+    def method_names(self) -> list[str]:
+        return [*self.methods, *[ROBUST] * self.robust]
 
     @property
     def checkpoints(self) -> NDArray[np.int64]:
@@ -51,6 +60,7 @@ class Trials:
         self.model, self.design = model, design
         self.rationality = Rationality(model)
         self.rationality.prepare(simulated_shares(model.domain, 1))
+        self._study = Study(model.domain, model.workers) if design.robust else None
 
     def run(self, players: range, advance: Advance) -> dict[str, NDArray[Any]]:
         """Truths as [agent, player], estimates as [agent, player, method, checkpoint], and their `SUMS`."""
@@ -61,8 +71,8 @@ class Trials:
         out = {name: np.reshape([getattr(trial, name) for trial in trials], shape) for name in Trial._fields[1:]}
         estimates = self._estimate([trial.throws for trial in trials], advance)
         for name, truth in TRUTHS.items():
-            out[name] = np.full((*shape, len(design.methods), len(design.checkpoints)), np.nan, np.float32)
-            out[name + SUMS] = np.zeros((len(design.agents), len(design.methods), design.observations, 3))
+            out[name] = np.full((*shape, len(design.method_names), len(design.checkpoints)), np.nan, np.float32)
+            out[name + SUMS] = np.zeros((len(design.agents), len(design.method_names), design.observations, 3))
             for method, curves in estimates[name].items():
                 curves = curves.reshape(*shape, -1)
                 out[name][:, :, method] = curves[..., design.checkpoints - 1]
@@ -74,13 +84,23 @@ class Trials:
     def play(self, player: int) -> list[Trial]:
         """All agents share the player's σ and, outside games, their states (section 8.3)."""
         domain = self.model.domain
-        sigma = np.random.default_rng(self._seeds(player, "sigma")).uniform(*domain.simulated_sigmas)
-        surface = domain.surface(Noise.round(sigma))
-        trials = []
+        sigma = np.random.default_rng(self._seeds(player, "sigma")).uniform(
+            *self.design.sigmas or domain.simulated_sigmas
+        )
+        surface, trials = domain.surface(Noise.round(sigma)), []
         for name, agent in self.design.agents.items():
             seeds = self._seeds(player, name)
             agent_lambda = self.draw_lambda(agent, sigma, np.random.default_rng(seeds))
-            thrower = self.make_player(surface, sigma, agent, agent_lambda, seeds)
+            quirks = draw_quirks(
+                name,
+                domain,
+                surface.targets,
+                Noise.round(sigma),
+                self.design.observations,
+                self._seeds(player, "quirks"),
+            )
+            own = surface if quirks.noise == Noise.round(sigma) else domain.surface(quirks.noise)
+            thrower = self.make_player(own, quirks, agent, agent_lambda, seeds)
             throws, rationality = thrower.play(
                 self.design.observations, np.random.default_rng(self._seeds(player, "states"))
             )
@@ -88,9 +108,9 @@ class Trials:
         return trials
 
     def make_player(
-        self, surface: Surface, sigma: float, agent: Agent, agent_lambda: float, seeds: np.random.SeedSequence
+        self, surface: Surface, quirks: Quirks, agent: Agent, agent_lambda: float, seeds: np.random.SeedSequence
     ) -> Player:
-        return Player(self.model.domain, surface, sigma, agent, agent_lambda, seeds)
+        return Player(self.model.domain, surface, quirks, agent, agent_lambda, seeds)
 
     def draw_lambda(self, agent: Agent, sigma: float, random: np.random.Generator) -> float:
         """Uniform from 0 to 1; for softmax it is λ% that is uniform."""
@@ -106,13 +126,23 @@ class Trials:
     def _estimate(self, histories: list[Throws], advance: Advance) -> dict[str, dict[int, NDArray[np.float64]]]:
         """Every estimate after every throw, by the estimate's name and the method's index."""
         throws = Throws.join([history._replace(group=history.group + group) for group, history in enumerate(histories)])
-        shares = simulated_shares(self.model.domain, len(histories))
-        engine = Engine(self.model, self.rationality, self.design.methods, shares, trace=True)
-        chunks = -(-throws.size // engine.chunk_rows)
         estimates: dict[str, dict[int, NDArray[np.float64]]] = {name: {} for name in TRUTHS}
-        for chunk in range(chunks):
-            rows = slice(throws.size * chunk // chunks, throws.size * (chunk + 1) // chunks)
-            for method, trace in enumerate(engine.update(throws.take(rows), advance).values()):
-                for name in TRUTHS.keys() & trace.keys():
-                    estimates[name].setdefault(method, np.empty(throws.size))[rows] = trace[name]
+        parts = bool(self.design.methods) + self.design.robust
+        if self.design.methods:
+            shares = simulated_shares(self.model.domain, len(histories))
+            engine = Engine(self.model, self.rationality, self.design.methods, shares, trace=True)
+            chunks = -(-throws.size // engine.chunk_rows)
+            for chunk in range(chunks):
+                rows = slice(throws.size * chunk // chunks, throws.size * (chunk + 1) // chunks)
+                for method, trace in enumerate(
+                    engine.update(throws.take(rows), lambda done: advance(done / parts)).values()
+                ):
+                    for name in TRUTHS.keys() & trace.keys():
+                        estimates[name].setdefault(method, np.empty(throws.size))[rows] = trace[name]
+        if self._study:  # each player on their own, as for the other methods
+            findings, earlier = self._study.along_the_way(throws, lambda done: advance(done / parts))
+            trace, _ = Conclusion(self.model.domain, findings, None).of(earlier, earlier["group"])
+            at = latest(earlier, throws.group, np.arange(throws.size) % self.design.observations + 1)
+            for name in TRUTHS.keys() & trace.keys():
+                estimates[name][len(self.design.methods)] = trace[name][at]
         return estimates
