@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from .errors import InputError
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def some(items: Sequence[object], most: int = 5) -> str:

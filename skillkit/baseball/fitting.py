@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ from .contexts import (
     read_zones,
     to_reference,
 )
+from .league import LeagueFit, choose_pitches
 from .outcomes import IN_PLAY, OUTCOMES, QUESTIONS, read_outcome, read_runs, solve_count_values
 from .smoothing import Array, Prior, basis, fit_surface
 from .utility import NODES, SURFACES, X_NODES, Z_NODES, UtilityModel, mirror_for_batter
@@ -79,10 +81,10 @@ def fit_utility(
     destination, opener = Path(out).expanduser(), Opener(columns, encoding)
     with Workers(threads) as workers, closing(Inputs(data, opener)) as inputs:
         inputs.check_destination(destination, force)
-        layout = Layout(PlayedPitches(), (), opener.renames, units)
-        with closing(observe(inputs, layout, Selection(), Grouping(0), workers, progress)) as observations:
+        layout = Layout(PlayedPitches(), Baseball.default_by, opener.renames, units)
+        with closing(observe(inputs, layout, Selection(), Grouping(len(layout.by)), workers, progress)) as observations:
             chunks = (chunk for shard in observations.shards for chunk in observations.chunks(shard, 1 << 18))
-            tallies = tally(chunks)
+            tallies, league = tally(chunks), choose_pitches(observations)
         unknown = observations.size - round(tallies[: len(OUTCOMES)].sum())
         if unknown == observations.size:
             raise InputError(f"{some(observations.inputs)}: no pitch has an outcome in `description` or `PitchCall`")
@@ -91,6 +93,9 @@ def fit_utility(
         ):
             _log.warning("%s", note)
         model = fit_model(tallies, workers, progress)
+        if league:
+            _log.warning("Fitting the league's habits to %s.", counted(league[0].size, "pitch", "pitches"))
+            model = replace(model, habits=LeagueFit(model, *league, workers).habits())
     with atomic_write(destination) as file, h5py.File(file, "w") as root:
         model.write(root)
     pitches = tallies[: len(OUTCOMES)].reshape(len(OUTCOMES), *CONTEXTS[:2], -1).sum(axis=(0, 3))

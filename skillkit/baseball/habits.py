@@ -7,18 +7,16 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domains.base import League
+from ..domains.base import CHANCES, SPREADS, League
 from .contexts import ALL_STATES, CONTEXTS, FAMILY, LEFT, STATES, THROWS, memberships
 
-_SPREADS = ("players", "groups", "shape", "lambda", "offset")
-_CHANCES = ("none", "best", "flip", "deceptive", "softmax", "favourite")
-MIRROR = np.array([1, 1, -1, 1])  # a left-hander's ellipse tilts the other way
+MIRROR = np.array([1, 1, -1, 1, 1])  # a left-hander's ellipse tilts the other way
 
 
 class Habits(NamedTuple):
     """The fields of `League`, more briefly."""
 
-    centres: NDArray[np.float64]  # [family, 4], for a right-hander
+    centres: NDArray[np.float64]  # [family, 5], for a right-hander
     shifts: NDArray[np.float64]  # [*context, x or y]
     following: float
     spreads: dict[str, float]
@@ -38,9 +36,11 @@ class Habits(NamedTuple):
     @staticmethod
     def read(group: h5py.Group) -> "Habits":
         numbers = json.loads(group.attrs["numbers"])
-        if (group["centres"].shape, group["shifts"].shape) != ((CONTEXTS[FAMILY], 4), (*CONTEXTS, 2)):
+        if (group["centres"].shape, group["shifts"].shape) != ((CONTEXTS[FAMILY], len(MIRROR)), (*CONTEXTS, 2)):
             raise ValueError("wrong shapes")
-        spreads, chances = ({name: float(numbers[name]) for name in names} for names in (_SPREADS, _CHANCES))
+        spreads, chances = (
+            {name: float(numbers[name]) for name in names} for names in (("players", "groups", *SPREADS), CHANCES)
+        )
         habits = Habits(group["centres"][...], group["shifts"][...], float(numbers["following"]), spreads, chances)
         plausible = np.abs(np.r_[habits.centres.ravel(), habits.shifts.ravel(), habits.following]) < 30
         if not plausible.all() or not all(0 < number < 30 for number in (spreads | chances).values()):

@@ -57,10 +57,15 @@ class Outline(NamedTuple):
         )
 
 
+# Where no league is known. The shape's and the offset's spreads are in units of σ; the others are of logarithms.
+SPREADS = {"shape": 0.1, "lambda": 1.0, "offset": 0.12}
+CHANCES = {"none": 0.3, "best": 0.2, "flip": 0.1, "deceptive": 0.1, "softmax": 0.3, "favourite": 0.15}
+
+
 class League(NamedTuple):
     """The robust model's prior for a domain's usual players."""
 
-    centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log λ]
+    centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log λ or log believed σ]
     habits: NDArray[np.float64]  # [code, x or y]: how far they aim from where the softmax does
     following: float  # how much of a shift in the origin their aim follows
     spreads: Mapping[

@@ -91,7 +91,7 @@ class Baseball(OneShotDomain):
         return StateGrids(self.model)
 
     @cached_property
-    def league(self) -> League | None:
+    def league(self) -> League | None:  # type: ignore[override]
         return self.model.habits and self.model.habits.by_state(self.model.usage)
 
     def settings(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Fitting many styles to a batch at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,22 @@ from ..kernels import softmax_aims
 from ..kernels.lanes import aligned
 from ..kernels.laplace import climb, evaluation, start_climb
 from ..kernels.styles import (
+    ASTRAY,
     AT_FAVOURITE,
+    AT_RANDOM,
     BLOCK,
     COMPONENTS,
     DENSITY,
     EVIDENCE,
+    FAVOURITE,
     FAVOURITES,
     FIRST_BLOCK,
+    FLIPS,
     GROUP,
     LEVEL,
     MOST_SITUATIONS,
     NO_PLAN,
+    PARAMETERS,
     PLAN,
     PLANNED,
     POINT,
@@ -33,6 +38,21 @@ from ..kernels.styles import (
     Fits,
 )
 from .batch import Batch, Index, spans
+from .priors import Priors
+
+
+def start(batch: Batch, priors: Priors, groups: Index, log_sigmas: Any, planned: Any, style: Mapping[int, Any]) -> Fits:
+    """Lone plans with these columns of `Fits.style`, which take the share `planned` of the throws."""
+    styles, sizes = np.zeros((len(groups), FLIPS + 1), np.int64), batch.sizes[groups]
+    for column, values in {GROUP: groups, **style}.items():
+        styles[:, column] = values
+    prior, point = priors.of_fits(styles), np.zeros((len(groups), PARAMETERS))
+    point[:, :FAVOURITE], point[:, SCALE] = prior[:, :FAVOURITE], log_sigmas
+    weights, planned = blocks(point)[..., WEIGHT:].T, np.clip(planned, 0.02, 1 - 0.2 / (2 + sizes))
+    weights[PLANNED], weights[AT_RANDOM], weights[ASTRAY] = np.log([3 * planned, 3 * (1 - planned), 0.1 / (3 + sizes)])[
+        :, None
+    ]
+    return Fits(styles, point, prior, np.zeros((len(groups), 3)))
 
 
 def take(fits: Fits, chosen: NDArray[Any]) -> Fits:

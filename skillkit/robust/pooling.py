@@ -100,7 +100,7 @@ class Pool:
         if players is None:
             self._offsets[:], self._variances[:] = 0, 1e30
         populations = list(_populations(league))
-        evidence = np.array([population.log_chance + self._fit(population)[0] for population in populations])
+        evidence = np.array([population.log_chance + self.fit(population)[0] for population in populations])
         self._likely = [
             (population, log)
             for population, log in zip(populations, evidence, strict=True)
@@ -115,7 +115,7 @@ class Pool:
             own = groups[rows := slice(first, first + _GROUPS_AT_ONCE)]
             yield self._posterior(priors[own], modes[rows], self._centres[own], shared[own])
 
-    def _fit(self, population: _Population) -> tuple[float, Array, Array, Array]:
+    def fit(self, population: _Population) -> tuple[float, Array, Array, Array]:
         """The log evidence; each group's prior mean and variance; and its player's posterior variance."""
         players, offsets = self._players, self._offsets
         weights = 1 / (self._variances + population.groups**2)
@@ -135,7 +135,7 @@ class Pool:
         sums, shared = np.zeros((2, 3, len(self._offsets))), np.zeros(len(self._offsets))
         best = max(log for _, log in self._likely)
         for population, log in self._likely:
-            _, mean, variance, player_variance = self._fit(population)
+            _, mean, variance, player_variance = self.fit(population)
             own = np.maximum(_log_normal(self._offsets, mean, variance + self._variances), -60)
             weight = np.exp(log - best - own)  # without the group's own say
             sums[int(population.in_league)] += weight, weight * mean, weight * (variance + mean**2)
@@ -171,6 +171,12 @@ class Pool:
         )
         weights = np.exp(logs - logs.max(axis=1, keepdims=True))
         return Posterior(first, last, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32), shared)
+
+
+def fit_spreads(modes: Array, centres: Array, players: NDArray[np.int64]) -> tuple[float, float]:
+    """The likeliest spreads of log σ between players, and between a player's groups."""
+    pool, spreads = Pool(modes, centres, players, None), np.geomspace(0.01, 0.5, 50).tolist()
+    return max(product(spreads, spreads), key=lambda pair: pool.fit(_Population(0, True, _LEAGUE_LEVEL, *pair))[0])
 
 
 def moments(modes: Array) -> tuple[Array, Array]:

@@ -4,6 +4,7 @@ It starts from the likeliest point plans and one favourite. Each round then vari
 the lead among their kind: one more favourite, a favourite split in two, a softmax plan, or another believed σ.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 from ..kernels.laplace import HOPELESS
 from ..kernels.scouting import scout_favourites, scout_points
 from ..kernels.styles import (
-    ASTRAY,
     AT_FAVOURITE,
     AT_RANDOM,
     DENSITY,
@@ -28,7 +28,6 @@ from ..kernels.styles import (
     LOG_SIGMA,
     MOST_FAVOURITES,
     NO_PLAN,
-    PARAMETERS,
     PLAN,
     PLANNED,
     POINT,
@@ -42,7 +41,7 @@ from ..kernels.styles import (
     Fits,
 )
 from .batch import SPARE_RUNGS, Batch, Index
-from .fits import Workspace, blocks, covariances, join, shares, take
+from .fits import Workspace, blocks, covariances, join, shares, start, take
 from .priors import Priors
 from .rungs import LEVELS, SPREAD, WORTH
 
@@ -94,7 +93,9 @@ class Search:
         groups, planned = fits.style[:, GROUP], fits.style[:, PLAN] != NO_PLAN
         workspace = Workspace(batch, fits)
         workspace.optimise(2 * groups + ~planned, self._leads.ravel().copy())
-        fits.summary[:, EVIDENCE] += planned * self.priors.log_beliefs(fits.style[:, RUNG], fits.summary[:, LOG_SIGMA])
+        fits.summary[:, EVIDENCE] += planned * self.priors.log_beliefs(
+            groups, fits.style[:, RUNG], fits.summary[:, LOG_SIGMA]
+        )
         np.maximum.at(self._leads[:, 0], groups, fits.summary[:, EVIDENCE])
         np.maximum.at(self._leads[:, 1], groups[~planned], fits.summary[~planned, EVIDENCE])
         return workspace
@@ -111,27 +112,17 @@ class Search:
             means.append(batch.mean(plans[batch.states, 2, :2]))
         return scores.swapaxes(0, 1), np.stack(means, axis=1)
 
-    def _new(self, groups: Index, log_sigmas: Any, planned: Any, **style: Any) -> Fits:
-        """Lone plans with this share of the throws, to start from."""
-        styles = np.zeros((len(groups), FLIPS + 1), np.int64)
-        styles[:, GROUP] = groups
-        for name, value in style.items():
-            styles[:, {"plan": PLAN, "rung": RUNG, "level": LEVEL, "flips": FLIPS}[name]] = value
-        prior, point = self.priors.of_fits(groups, styles), np.zeros((len(groups), PARAMETERS))
-        point[:, : LOG_LAMBDA + 1], point[:, SCALE] = prior[:, : LOG_LAMBDA + 1], log_sigmas
-        weights = blocks(point)[..., WEIGHT:].T
-        planned = np.clip(planned, 0.02, 1 - 0.2 / (2 + self._batch.sizes[groups]))
-        weights[PLANNED], weights[AT_RANDOM] = np.log(3 * planned), np.log(3 * (1 - planned))
-        weights[ASTRAY] = np.log(0.1 / (3 + self._batch.sizes[groups]))
-        return Fits(styles, point, prior, np.zeros((len(groups), 3)))
+    def _new(self, groups: Index, log_sigmas: Any, planned: Any, style: Mapping[int, Any]) -> Fits:
+        return start(self._batch, self.priors, groups, log_sigmas, planned, style)
 
     def _restyled(self, fits: Fits) -> Fits:
-        return fits._replace(prior=self.priors.of_fits(fits.style[:, GROUP], fits.style))
+        return fits._replace(prior=self.priors.of_fits(fits.style))
 
     def _point_plans(self) -> list[Fits]:
         """A systematic sample of each kind, by the scouts' posterior. Each stands for those that it was drawn among."""
         score, sigma, share = np.moveaxis(self._scores, -1, 0)
-        odds = _TEMPER * score + self.priors.log_beliefs(np.arange(score.shape[1])[:, None], np.log(sigma))
+        every_group, every_rung, _ = np.ogrid[: len(score), : score.shape[1], :1]
+        odds = _TEMPER * score + self.priors.log_beliefs(every_group, every_rung, np.log(sigma))
         draws = np.where(self._batch.sizes < _FEW_THROWS, _DRAWS // 3, _DRAWS)[:, None]
         fits = []
         for levels, variants in ((slice(1), (0, 1)), (slice(1, None), (0,))):
@@ -143,7 +134,9 @@ class Search:
             at = groups, rung, level + (levels.start or 0)
             for flips in variants:
                 fits.append(
-                    self._new(groups, np.log(sigma[at]), share[at], plan=POINT, rung=rung, level=at[2], flips=flips)
+                    self._new(
+                        groups, np.log(sigma[at]), share[at], {PLAN: POINT, RUNG: rung, LEVEL: at[2], FLIPS: flips}
+                    )
                 )
                 fits[-1].prior[:, LOG_CHANCE] -= np.log(np.minimum(expected[groups, drawn], 1))
         return fits
@@ -154,7 +147,7 @@ class Search:
         table[DENSITY] = batch.packed.columns[RANDOM + SPARE_RUNGS + len(batch.ladder.logs) * 2 // 3].clip(-40)
         widths = np.tile(np.exp(batch.ladder.logs[1::3]), (len(batch), 1))
         found = scout_favourites(batch.packed, groups, table, batch.packed.starts[:, 0].copy(), widths)
-        fits = self._new(groups, np.log(found[:, 3]), 0.5, plan=POINT)
+        fits = self._new(groups, np.log(found[:, 3]), 0.5, {PLAN: POINT})
         fits.style[:, PLAN] = NO_PLAN
         return self._with_favourite(fits, found[:, 1:3], found[:, 4])
 
@@ -218,12 +211,12 @@ class Search:
         return fits
 
     def _first_softmaxes(self, leaders: Fits) -> Fits:
-        """On the rung of the leader's σ, and on that whose best targets fit best."""
+        """On the likeliest rung for the leader's σ, and on that whose best targets fit best."""
         groups, log_sigmas = leaders.style[:, GROUP], leaders.summary[:, LOG_SIGMA] - 0.1
-        own, sharpest = self._batch.ladder.nearest(log_sigmas), self._scores[groups, :, 0, 0].argmax(axis=1)
+        own, sharpest = self.priors.likeliest_rungs(groups, log_sigmas), self._scores[groups, :, 0, 0].argmax(axis=1)
         other = (np.abs(sharpest - own) > 1) & (self._batch.sizes[groups] >= _FEW_THROWS)
         groups, rungs = np.r_[groups, groups[other]], np.r_[own, sharpest[other]]
-        fits = self._new(groups, np.r_[log_sigmas, log_sigmas[other]], 1, plan=SOFTMAX, rung=rungs)
+        fits = self._new(groups, np.r_[log_sigmas, log_sigmas[other]], 1, {PLAN: SOFTMAX, RUNG: rungs})
         fits.point[:, LOG_LAMBDA] += (self._scores[groups, rungs, 0, 2] - 0.5) * 2 * fits.prior[:, LAMBDA_SPREAD]
         return fits
 

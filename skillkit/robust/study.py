@@ -47,7 +47,7 @@ class Study:
             found = {
                 "group": groups,
                 "n": batch.sizes,
-                "modes": _modes(fits),
+                "modes": modes_of(fits),
                 "centre": search.priors.centres[:, SCALE],
             }
             advance(throws.size)
@@ -90,7 +90,7 @@ class Study:
             batch = Batch(self._setting, some, np.exp(shifts[some.tags[:, PERIOD]]))
             fits = Search(batch).run()
             best = take(fits, run_starts(fits.style[:, GROUP])[:-1])
-            level = best.summary[:, LOG_SIGMA], moments(_modes(fits))[1] + _APPROXIMATION**2
+            level = best.summary[:, LOG_SIGMA], moments(modes_of(fits))[1] + _APPROXIMATION**2
             batch = Batch(self._setting, some)
             return (
                 batch.throws.tags[:, PERIOD],
@@ -165,7 +165,7 @@ def join(parts: Iterable[Findings]) -> Findings:
     return {name: np.concatenate([part[name] for part in held]) for name in held[0]}
 
 
-def _modes(fits: Fits) -> NDArray[np.float64]:
+def modes_of(fits: Fits) -> NDArray[np.float64]:
     groups = fits.style[:, GROUP]
     modes = np.zeros((groups[-1] + 1, MOST_FITS, 3))
     modes[..., VARIANCE] = 1

@@ -1,0 +1,1 @@
+"""Studies of the estimators on real players, and on simulated ones with their quirks."""

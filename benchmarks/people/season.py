@@ -1,0 +1,51 @@
+"""A season of Statcast files as a data frame, and what the studies of it share."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...domains.base import Domain
+from ...estimation import estimate
+from ...reading.inputs import Inputs, Opener
+from ...reading.observations import Grouping, observe
+from ...reading.rows import Layout
+from ...reading.selection import Selection
+from ...results.printing import Format, print_records
+from ...throws import Throws
+from ...workers import Workers
+
+_WALKS = ("walk", "intent_walk")
+_NOT_A_PLATE_APPEARANCE = "caught_stealing|pickoff|stolen_base|wild_pitch|truncated|other_out"
+
+
+def read_season(folder: str) -> Any:
+    """With `half`: 1 for games with an odd `game_pk`, and 0 for the others."""
+    season = pd.concat(map(pd.read_csv, sorted(Path(folder).glob("*.csv*"))), ignore_index=True)
+    return season.assign(half=season["game_pk"] % 2, pitcher=season["pitcher"].astype(str))
+
+
+def walk_rates(season: Any) -> Any:
+    """Each pitcher's `rate` of walks, and their plate `appearances`."""
+    ends = season[season["events"].notna() & ~season["events"].str.contains(_NOT_A_PLATE_APPEARANCE, na=False)]
+    return ends["events"].isin(_WALKS).groupby(ends["pitcher"]).agg(rate="mean", appearances="size")
+
+
+def records(season: Any, **options: Any) -> Any:
+    return estimate(season, "baseball", progress=False, **options).to_pandas()
+
+
+def read_throws(frame: Any, domain: Domain, by: tuple[str, ...], workers: Workers) -> Throws:
+    """All in one table, with the groups numbered in the order of their keys."""
+    grouping = Grouping(len(by), False, len(frame), len(frame) + 1)
+    with closing(Inputs(frame, Opener(None, None))) as inputs:
+        with closing(observe(inputs, Layout(domain, by, {}), Selection(), grouping, workers, False)) as observations:
+            return observations.throws(observations.shards[0])
+
+
+def show(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    print(f"\n{title}")
+    print_records(rows, Format.TABLE, sys.stdout)
