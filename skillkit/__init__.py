@@ -16,6 +16,7 @@ __all__ = [
     "fit_utility",
     "load",
     "plot",
+    "report",
     "simulate",
 ]
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from .domains.own.kinds import FunctionDomain
     from .errors import InputError
     from .estimation import estimate
+    from .reports.reporting import report
     from .results.experiment import Experiment
     from .results.figures import plot
     from .results.loading import load
@@ -44,6 +46,7 @@ _MODULES = {
     "fit_utility": ".baseball.fitting",
     "load": ".results.loading",
     "plot": ".results.figures",
+    "report": ".reports.reporting",
     "simulate": ".simulation.simulate",
 }
 

@@ -3,12 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from .charts import Chart
+import numpy as np
+from numpy.typing import NDArray
+
+from .charts import BLUE, Chart, Layer, joined, span
+
+CellKind = Literal["text", "count", "number", "percent", "interval"]
+
+_MOST_RANKED = 24
+_NAME_LETTERS = 32
 
 
 class Column(NamedTuple):
     title: str
-    kind: Literal["text", "count", "number", "percent", "interval"]
+    kind: CellKind
     cells: list[Any]  # None where there is no value
     meaning: str = ""
 
@@ -23,3 +31,27 @@ class Board(NamedTuple):
     columns: Sequence[Column]
     sorted_by: str  # a column's title
     charts: Callable[[int], list[Chart]]
+
+    @property
+    def count_column(self) -> int:
+        return [column.kind for column in self.columns].index("count")
+
+    def busiest(self) -> NDArray[np.int64]:
+        """The rows, from the largest count down."""
+        return np.argsort(np.negative(self.columns[self.count_column].cells), kind="stable")
+
+
+def ranking(board: Board) -> Chart | None:
+    """The leaderboard as a chart, if it has intervals."""
+    intervals = next((column.cells for column in board.columns if column.kind == "interval"), None)
+    if intervals is None:
+        return None
+    values = next(column.cells for column in board.columns if column.title == board.sorted_by)
+    rows = [row for row in board.busiest().tolist() if intervals[row]][:_MOST_RANKED]
+    rows.sort(key=values.__getitem__, reverse=True)
+    x, y = joined([np.column_stack([intervals[row], (place, place)]) for place, row in enumerate(rows)])
+    dots = Layer("dots", BLUE, [values[row] for row in rows], range(len(rows)), sizes=[0.2] * len(rows))
+    caption = "With 90% intervals" + f", for the {len(rows)} records with most throws" * (len(rows) < len(values)) + "."
+    names = tuple((place, board.names[row][:_NAME_LETTERS]) for place, row in enumerate(rows))
+    view = (*span(x), -0.7, len(rows) - 0.3)
+    return Chart("Leaderboard", caption, [Layer("line", BLUE, x, y), dots], view, board.sorted_by, y_ticks=names)

@@ -93,13 +93,14 @@ function drawChart([title, caption, xLabel, yLabel, view, toScale, xTicks, yTick
   );
   const keys = layers
     .filter(([, , label]) => label)
-    .map(([, colour, label]) => html("span", { class: "key", style: `--colour: ${colour}` }, label));
+    .map(([kind, colour, label]) => html("span", { class: `key ${kind}`, style: `--colour: ${colour}` }, label));
   return html("figure", {}, heading, canvas, ...keys.flatMap((key) => [key, " "]));
 }
 
 // The leaderboard
 
 const ROWS_AT_ONCE = 150;
+const SHORT_LIST = 8; // rows, which then stand above the charts
 const collator = new Intl.Collator(undefined, { numeric: true });
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const rows = data.rows.map(([name, cells, charts]) => ({ name, cells, charts }));
@@ -177,6 +178,7 @@ data.columns.forEach(({ title, kind, meaning }, column) => {
   };
   find("thead tr").append(html("th", { class: kind, scope: "col" }, button));
 });
+find("main").classList.toggle("short", rows.length <= SHORT_LIST);
 find("#summary").textContent = data.summary;
 find("#notes").hidden = !data.notes.length;
 find("#notes ul").append(...data.notes.map((note) => html("li", {}, note)));

@@ -51,12 +51,11 @@ class _Parts:
 
 
 def page(board: Board, advance: Advance) -> str:
-    count_column = [column.kind for column in board.columns].index("count")
-    counts = np.array(board.columns[count_column].cells)
+    counts = np.array(board.columns[board.count_column].cells)
     cells = zip(*(map(_rounded, column.cells) for column in board.columns), strict=True)
     rows: list[list[Any]] = [[name, row] for name, row in zip(board.names, cells, strict=True)]
     parts, size = _Parts(), _TEMPLATE_BYTES + len(_json(rows))
-    for row in np.argsort(-counts, kind="stable").tolist():
+    for row in board.busiest().tolist():
         if size + parts.size < MOST_BYTES or not parts.size:
             rows[row].append([parts.chart(chart) for chart in board.charts(row)])
             size += len(_json(rows[row][-1])) + 1
@@ -66,7 +65,7 @@ def page(board: Board, advance: Advance) -> str:
         "notes": board.notes,
         "columns": [{"title": title, "kind": kind, "meaning": meaning} for title, kind, _, meaning in board.columns],
         "sortedBy": [column.title for column in board.columns].index(board.sorted_by),
-        "countColumn": count_column,
+        "countColumn": board.count_column,
         "leastCount": _ENOUGH if np.sum(counts >= _ENOUGH) > _CROWD else 0,
         "withoutCharts": "To stay small, this page has figures only for the rows with most throws; --plot draws any.",
         "colour": BLUE,

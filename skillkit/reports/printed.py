@@ -11,34 +11,41 @@ from matplotlib.figure import Figure
 from .charts import Chart, Layer
 
 _COLUMNS = 3
-_CAPTION_WIDTH = 62  # characters
+_CAPTION_WIDTH = 64  # characters
 
 
-def sheet(title: str, charts: Sequence[Chart]) -> Figure:
-    shown = [chart for chart in charts if chart.layers]
-    columns = min(len(shown), 2 if len(shown) == 4 else _COLUMNS) or 1
-    rows = math.ceil(len(shown) / columns) or 1
-    figure = Figure((4.3 * columns, 4.5 * rows), layout="constrained")
-    figure.suptitle(title, fontweight="bold", wrap=True)
-    for place, chart in enumerate(shown, 1):
-        axes = figure.add_subplot(rows, columns, place)
-        for layer in chart.layers:
-            _draw(axes, layer)
-        caption = textwrap.fill(chart.caption, _CAPTION_WIDTH)
-        axes.set_title(chart.title, loc="left", fontsize=11, pad=8 + 10 * len(caption.splitlines()))
-        axes.annotate(caption, (0, 1), (0, 5), "axes fraction", "offset points", fontsize=8, color="0.35", va="bottom")
-        axes.set(xlim=chart.view[:2], ylim=chart.view[2:], xlabel=chart.x_label, ylabel=chart.y_label)
-        axes.set_aspect("equal" if chart.to_scale else "auto", anchor="N")
-        axes.tick_params(labelsize=8)
-        for axis, ticks in ((axes.xaxis, chart.x_ticks), (axes.yaxis, chart.y_ticks)):
-            if ticks is not None:
-                axis.set_ticks([value for value, _ in ticks], [text for _, text in ticks])
-        if any(layer.label for layer in chart.layers):
-            axes.legend(loc="lower right", fontsize=8)
+def sheet(sections: Sequence[tuple[str, Sequence[Chart]]]) -> Figure:
+    """Each title above its charts."""
+    sections = [(title, [chart for chart in charts if chart.layers]) for title, charts in sections]
+    most = max(len(charts) for _, charts in sections)
+    columns = min(most, 2 if most == 4 else _COLUMNS) or 1
+    rows = [math.ceil(len(charts) / columns) or 1 for _, charts in sections]
+    figure = Figure((4.4 * columns, 4.7 * sum(rows)), layout="constrained")
+    parts = figure.subfigures(len(sections), squeeze=False, height_ratios=rows)[:, 0]
+    for part, height, (title, charts) in zip(parts, rows, sections, strict=True):
+        part.suptitle(textwrap.shorten(title, 45 * columns), fontweight="bold")
+        for place, chart in enumerate(charts, 1):
+            _draw_chart(part.add_subplot(height, min(columns, len(charts)), place), chart)
     return figure
 
 
-def _draw(axes: Any, layer: Layer) -> None:
+def _draw_chart(axes: Any, chart: Chart) -> None:
+    for layer in chart.layers:
+        _draw_layer(axes, layer)
+    caption = textwrap.fill(chart.caption, _CAPTION_WIDTH)
+    axes.set_title(chart.title, loc="left", fontsize=11, pad=30)
+    axes.annotate(caption, (0, 1), (0, 25), "axes fraction", "offset points", fontsize=8, color="0.35", va="top")
+    axes.set(xlim=chart.view[:2], ylim=chart.view[2:], xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.set_aspect("equal" if chart.to_scale else "auto", anchor="N")
+    axes.tick_params(labelsize=8)
+    for axis, ticks in ((axes.xaxis, chart.x_ticks), (axes.yaxis, chart.y_ticks)):
+        if ticks is not None:
+            axis.set_ticks([value for value, _ in ticks], [text for _, text in ticks])
+    if any(layer.label for layer in chart.layers):
+        axes.legend(loc="lower right", fontsize=8)
+
+
+def _draw_layer(axes: Any, layer: Layer) -> None:
     x, y, colour, label = np.asarray(layer.x), np.asarray(layer.y), layer.colour, layer.label or None
     match layer.kind:
         case "cloud":

@@ -32,9 +32,13 @@ def choose_method(result: Result, method: str | None) -> str:
     return method.lower()
 
 
+def shown_key(record: Record, key: str) -> str:
+    """A pitcher's name stands in for their number."""
+    return (record.get(NAME) if key == "pitcher" else None) or record[key]
+
+
 def label(record: Record, by: Sequence[str]) -> str:
-    """The keys, with a pitcher's name in place of their number."""
-    return " / ".join((record.get(NAME) if key == "pitcher" else None) or record[key] for key in by) or "all"
+    return " / ".join(shown_key(record, key) for key in by) if by else "all"
 
 
 def choose_group(records: Sequence[Record], by: Sequence[str], player: str | None, known: Record | None = None) -> int:
