@@ -11,7 +11,7 @@ from ..domains.base import Domain, Outline, Positions, SequentialDomain
 from ..results.stored import Record
 from .maps import AimMap, value_title
 
-_WORST = 0.15
+_WORST = 0.1
 _MARK = "#ff3b30"
 _HALO = [withStroke(linewidth=2.5, foreground="white")]
 
@@ -43,7 +43,7 @@ def heat_map(domain: Domain, aim_map: AimMap, outline: Outline, best: Sequence[R
         axes.text(x, y, text, ha="center", va="center", fontsize=9, color="0.25", path_effects=_HALO)
     for rank, record in enumerate(best, 1):
         place = record["x"], record["value" if on_line else "y"]
-        name = f"{rank}  {record['target'] or ''}".strip()
+        name = f"#{rank} {record['target'] or ''}".strip().replace(", ", ",\n")
         axes.scatter(*place, s=60 if rank == 1 else 22, color=_MARK, edgecolor="white", zorder=3)
         axes.annotate(name, place, (6, 6), textcoords="offset points", fontsize=9, path_effects=_HALO)
     figure.suptitle(title, fontsize=11, wrap=True)

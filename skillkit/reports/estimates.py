@@ -1,7 +1,7 @@
 """The board of a result of `estimate`: a leaderboard, and each record's charts."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from ..domains import DartsScores, stored_domain
 from ..errors import InputError
 from ..estimators import ROBUST
+from ..hypotheses import Hypotheses
 from ..results.choosing import choose_method, label, shown_key
 from ..results.portraits import Curve, Portrait
 from ..results.result import Result
 from ..results.stored import Record
-from ..wording import counted, some
+from ..wording import counted
 from .board import Board, CellKind, Column
 from .charts import Chart
 from .players import Density, Painter
@@ -69,9 +70,10 @@ class Estimates:
             *(Column(title, kind, self._cells(field), meaning) for field, (title, kind, meaning) in _DESCRIBED.items()),
         ]
         throws = sum(record["n"] for record in self.records if record["method"] == self._methods[0])
+        sources = result.inputs[0] if len(result.inputs) == 1 else counted(len(result.inputs), "file")
         return Board(
             f"Skill in {result.domain}",
-            f"{counted(throws, 'throw')} from {some(result.inputs, 3)}, by {', '.join(self._methods)}.",
+            f"{counted(throws, 'throw')} from {sources}. Method: {', '.join(self._methods)}.",
             result.notes,
             [label(record, result.by) + f" ({record['method']})" * several for record in self.records],
             [column for column in columns if column.title == sigma or any(cell is not None for cell in column.cells)],
@@ -100,9 +102,13 @@ class Estimates:
 
     def _density(self, record: Record, group: int, portrait: Portrait) -> Density | None:
         if portrait.sigmas is not None and portrait.probabilities is not None:
-            return Density(portrait.sigmas, portrait.probabilities)
+            return Density(portrait.sigmas, portrait.probabilities / np.gradient(portrait.sigmas))
         posterior = self._posteriors.get(record["method"])
-        return None if posterior is None else Density(self._result.sigmas, posterior[group])
+        if posterior is None or len(self._result.sigmas) < 2:
+            return None
+        bounds = Hypotheses(self._result.sigmas, self._result.lambdas).sigma_bounds  # each σ stands for a range
+        steps = np.column_stack([bounds[:-1], bounds[1:] * (1 - 1e-9)]).ravel()
+        return Density(steps, np.repeat(posterior[group] / np.diff(bounds), 2))
 
     @cached_property
     def _posteriors(self) -> dict[str, NDArray[np.float32]]:
@@ -116,11 +122,11 @@ class Estimates:
     def _traces(self) -> dict[tuple[str, ...], Curve]:
         """Evenly spaced points of each record's trace, if there is one."""
         strides = {self._key(record): math.ceil(record["n"] / _TRACE_POINTS) or 1 for record in self.records}
-        points = defaultdict(list)
+        points, seen = defaultdict(list), Counter[tuple[str, ...]]()
         for record in self._result.iter_records(trace=True) if self._result.settings["trace"] else ():
-            key = self._key(record)
-            if key in strides and record["n"] % strides[key] == 0:
-                points[key].append([record[field] for field in Curve._fields[1:]])
+            seen[key := self._key(record)] += 1
+            if key in strides and seen[key] % strides[key] == 0:
+                points[key].append([seen[key], *(record[field] for field in Curve._fields[2:])])
         return {key: Curve([f"{n:,}" for n, *_ in rows], *np.array(rows, np.float64).T) for key, rows in points.items()}
 
     def _key(self, record: Record) -> tuple[str, ...]:

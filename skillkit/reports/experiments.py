@@ -67,4 +67,5 @@ def experiment_board(experiment: Experiment) -> Board:
 def _decades(ends: tuple[float, ...]) -> Ticks:
     """On an axis of logarithms."""
     powers = range(math.ceil(ends[0]), math.floor(ends[1]) + 1)
-    return tuple((power, f"{10.0**power:g}") for power in (powers if len(powers) > 1 else np.round(ends, 1).tolist()))
+    values = [10.0**power for power in powers] if len(powers) > 1 else 10 ** np.linspace(ends[0], ends[1], 5)[1:-1]
+    return tuple((math.log10(float(f"{value:.2g}")), f"{float(f'{value:.2g}'):g}") for value in values)

@@ -70,7 +70,7 @@ function drawChart([title, caption, xLabel, yLabel, view, toScale, xTicks, yTick
   if (!layers.length) return html("figure", {}, heading);
   const [left, right, bottom, top] = view;
   const width = WIDTH - MARGIN.left - MARGIN.right;
-  const height = toScale ? (width * (top - bottom)) / (right - left) : 0.62 * width;
+  const height = toScale ? (width * (top - bottom)) / (right - left) : 0.85 * width;
   const toX = (place) => MARGIN.left + place * width;
   const toY = (place) => MARGIN.top + (1 - place) * height;
   const middle = { "text-anchor": "middle" };
@@ -107,12 +107,15 @@ const rows = data.rows.map(([name, cells, charts]) => ({ name, cells, charts }))
 const order = { column: data.sortedBy, sign: 1 };
 let listed = [];
 let selected = null;
+let barLow, barHigh;
 
-const barStops = rows.map(({ cells }) => cells[data.columns.findIndex(({ kind }) => kind === "interval")]).filter(Boolean);
-const [barLow, barHigh] = [0, 1].map((end) => {
-  const ends = barStops.map((interval) => interval[end]).sort((a, b) => a - b);
-  return ends[Math.round((ends.length - 1) * (end ? 0.99 : 0.01))];
-});
+// The bars of the listed rows share a scale, which the vaguest few may overrun.
+function scaleBars() {
+  const column = data.columns.findIndex(({ kind }) => kind === "interval");
+  const intervals = listed.map(({ cells }) => cells[column]).filter(Boolean);
+  const sorted = (end) => Float64Array.from(intervals, (interval) => interval[end]).sort();
+  [barLow, barHigh] = [sorted(0)[0], sorted(1)[Math.round(0.98 * (intervals.length - 1))]];
+}
 
 function readable(value) {
   return Math.abs(value) >= 99.95 ? Math.round(value).toLocaleString("en") : value.toPrecision(3);
@@ -164,6 +167,7 @@ function list() {
     const direction = order.sign > 0 ? "ascending" : "descending";
     heading.setAttribute("aria-sort", heading.cellIndex === order.column ? direction : "none");
   }
+  scaleBars();
   find("tbody").replaceChildren();
   find("#scroller").scrollTop = 0;
   showMore();

@@ -19,16 +19,15 @@ _SHARES = (0.5, 0.9)  # of the misses, within each ellipse
 _ANGLES = np.linspace(0, 2 * math.pi, 37)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SEEDS, _SHIFTS = 32, 4  # in the search for the densest spot
-_DENSITY_POINTS = 40
 _PERIODS, _PERIOD_TICKS, _TICK_LETTERS = 200, 4, 12  # at most
 _ONLY_ROBUST = "Only the method robust gives this."
 
 
 class Density(NamedTuple):
-    """The probability of each of some ascending σ."""
+    """The posterior density at some ascending σ."""
 
     sigmas: NDArray[np.float64]
-    probabilities: NDArray[np.float32]
+    heights: NDArray[np.float64]
 
 
 class Painter:
@@ -95,11 +94,12 @@ class Painter:
 
     def posterior(self, record: Record, density: Density | None) -> Chart:
         title = "How sure the estimate is"
-        if density is None or len(density.sigmas) < 2 or record["sigma_low"] is None:
+        if density is None or record["sigma_low"] is None:
             return Chart(title, f"There is no posterior from {record['method']} here.")
         low, high = record["sigma_low"], record["sigma_high"]
-        x = np.linspace(max(low - 0.9 * (high - low), 0), high + 0.9 * (high - low), _DENSITY_POINTS)
-        y = np.interp(x, density.sigmas, density.probabilities / np.gradient(density.sigmas), 0, 0)
+        left, right = max(low - 0.9 * (high - low), 0), high + 0.9 * (high - low)
+        x = np.r_[left, density.sigmas[(density.sigmas > left) & (density.sigmas < right)], right]
+        y = np.interp(x, *density, 0, 0)
         within = np.r_[low, x[(x > low) & (x < high)], high]
         layers = [
             Layer("band", BLUE, np.r_[low, within, high], np.r_[0, np.interp(within, x, y), 0]),

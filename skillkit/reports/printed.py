@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .charts import Chart, Layer
 
@@ -20,7 +21,7 @@ def sheet(sections: Sequence[tuple[str, Sequence[Chart]]]) -> Figure:
     most = max(len(charts) for _, charts in sections)
     columns = min(most, 2 if most == 4 else _COLUMNS) or 1
     rows = [math.ceil(len(charts) / columns) or 1 for _, charts in sections]
-    figure = Figure((4.4 * columns, 4.7 * sum(rows)), layout="constrained")
+    figure = Figure((4.4 * columns, 4.9 * sum(rows)), layout=ConstrainedLayoutEngine(h_pad=0.15, w_pad=0.1))
     parts = figure.subfigures(len(sections), squeeze=False, height_ratios=rows)[:, 0]
     for part, height, (title, charts) in zip(parts, rows, sections, strict=True):
         part.suptitle(textwrap.shorten(title, 45 * columns), fontweight="bold")
@@ -36,7 +37,7 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
     axes.set_title(chart.title, loc="left", fontsize=11, pad=30)
     axes.annotate(caption, (0, 1), (0, 25), "axes fraction", "offset points", fontsize=8, color="0.35", va="top")
     axes.set(xlim=chart.view[:2], ylim=chart.view[2:], xlabel=chart.x_label, ylabel=chart.y_label)
-    axes.set_aspect("equal" if chart.to_scale else "auto", anchor="N")
+    axes.set_aspect("equal" if chart.to_scale else "auto")
     axes.tick_params(labelsize=8)
     for axis, ticks in ((axes.xaxis, chart.x_ticks), (axes.yaxis, chart.y_ticks)):
         if ticks is not None:
