@@ -24,7 +24,7 @@ from ..results.result import Result
 from ..results.stored import Record
 from .checkout_table import checkout_table
 from .maps import AimMap, Landscape, value_title
-from .situation import Situation, read_situation, state_columns
+from .situation import Situation, read_situation, state_cells, state_columns
 
 MAX_TOP = 1000
 MAX_RHO = 0.95
@@ -104,8 +104,7 @@ def aim(
         rings, utility: As in `estimate`.
     """
     check_range("--top", top, 1, MAX_TOP)
-    known = {fold(name): value for name, value in (state or {}).items()}
-    known |= {} if remaining is None else {"remaining": remaining}
+    known = state_cells(state or {}) | state_cells({"remaining": remaining})
     if result is None:
         if domain is None or sigma is None or player or method:
             raise InputError("give --domain and --sigma, or a result file and --player")

@@ -28,17 +28,22 @@ def state_columns(domain: Domain) -> list[str]:
     return list(dict.fromkeys([*domain.state_columns, *domain.optional_columns, *domain.advice_columns]))
 
 
-def read_situation(domain: Domain, state: Mapping[str, Any], darts: int | None) -> Situation:
+def state_cells(state: Mapping[str, Any]) -> dict[str, str]:
+    """As a file would hold them."""
     given = {fold(name): " ".join(map(str, np.ravel(value))) for name, value in state.items() if value is not None}
     if "pitch_type" in given:
         given["pitch_type"] = known_type(given["pitch_type"]) or given["pitch_type"]
+    return given
+
+
+def read_situation(domain: Domain, given: dict[str, str], darts: int | None) -> Situation:
     words = [f"{name} {value}" for name, value in given.items() if len(value) <= _LONGEST_SHOWN]
     known = state_columns(domain)
     if darts is not None:
         check_range("--darts", darts, 1, TURN)
         if "dart" not in known:
             raise InputError(f"--darts does not apply to {domain.name}")
-        given["dart"] = str(TURN + 1 - darts)
+        given = given | {"dart": str(TURN + 1 - darts)}
         words.append(f"{darts} in hand")
     for name in given:
         if name not in known:

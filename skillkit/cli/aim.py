@@ -40,6 +40,7 @@ def aim(
     utility: UtilityOption = None,
     plot: Annotated[Path | None, option("MAP.png", "Save a heat map as PNG, SVG or PDF.")] = None,
     force: ForceOption = False,
+    threads: Annotated[int, typer.Option(metavar="N", min=1, help="The most to use; advice takes only one.")] = 1,
     style: FormatOption = Format.TABLE,
 ) -> None:
     """List the best targets for a player, or a checkout table."""

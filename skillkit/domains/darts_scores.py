@@ -19,6 +19,7 @@ from .base import Cells, States
 from .darts import DartboardDomain
 
 TARGET_FORMS = "a segment such as T20, D16, S20 or Bull, or a point as 'X Y' in mm"
+_NOT_A_TASK = "darts-scores is only for estimating from scores; use darts-2d or darts-501"
 _NO_DART = "is no dart's score; if the column holds three-dart totals, call it total or pass --column total={}"
 # By column, from the most telling.
 SCORE_COLUMNS = {
@@ -55,7 +56,10 @@ class DartsScores(DartboardDomain):
         return codes, absent(cells.rows, np.float32)
 
     def write_states(self, codes: NDArray[np.int64], states: States) -> NoReturn:
-        raise NotImplementedError
+        raise InputError(_NOT_A_TASK)
+
+    def draw_states(self, random: np.random.Generator, count: int) -> NoReturn:
+        raise InputError(_NOT_A_TASK)
 
     def surface(self, noise: Noise, steepest: float = math.inf) -> NoReturn:
-        raise InputError(f"{self.name} is only for estimating from scores; use darts-2d or darts-501")
+        raise InputError(_NOT_A_TASK)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..domains import required_columns
 from ..domains.base import Domain
+from ..domains.darts_scores import SCORE_COLUMNS
 from ..errors import CellError, InputError
 from ..throws import PERIOD, Throws, absent
 from ..wording import some
@@ -75,9 +76,12 @@ def available_columns(source: Source, renames: Mapping[str, str]) -> dict[str, l
 
 def missing_column(source: Source, name: str, wanted_by: str) -> InputError:
     found = some([tidy(cell)[:30] for cell in source.header if tidy(cell)], 12)
+    has_scores = name == "x" and any(fold(cell) in SCORE_COLUMNS for cell in source.header)
     return InputError(
         f"{_header_place(source)}: there is no column {name!r}, which {wanted_by}. "
         f"The columns are: {found}. Use --column NAME=YOURS if it has another name."
+        + " For darts scores without coordinates, give --target in place of --domain."
+        * has_scores
     )
 
 

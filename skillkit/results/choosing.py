@@ -44,7 +44,7 @@ def label(record: Record, by: Sequence[str]) -> str:
 def choose_group(records: Sequence[Record], by: Sequence[str], player: str | None, known: Record | None = None) -> int:
     """The place of the record that `player` names, by some keys or its name. What is `known` settles a tie."""
     wanted = {fold(part) for part in (player or "").split(" / ")} - {""}
-    shared = {key: fold(str(value)) for key, value in (known or {}).items() if key in by and value is not None}
+    shared = {key: fold(word) for key, word in (known or {}).items() if key in by}
     labels = [label(record, by) for record in records]
     places = [place for place, name in enumerate(labels) if name == player] or [
         place for place, record in enumerate(records) if wanted <= {fold(record.get(key) or "") for key in (*by, NAME)}

@@ -50,15 +50,11 @@ class OwnDomain(OneShotDomain):
         self.region = Region.box(*map(tuple, self._targets.box.T))
         side = float(np.ptp(self._targets.box, axis=0).max())
         self.sigma_limits = (float(f"{side / 1000:.2g}"), float(f"{side * 5:.2g}"))
-        self.simulated_sigmas = root["sigma"].span() if root["sigma"] else (self._lattice.step / 1.5, side / 2)
-        if (
-            root["sigma"]
-            and not self.sigma_limits[0]
-            <= min(self.simulated_sigmas)
-            < max(self.simulated_sigmas)
-            <= self.sigma_limits[1]
-        ):
-            raise root["sigma"].error("must lie between {:g} and {:g} for these targets".format(*self.sigma_limits))
+        least, most = self.sigma_limits
+        usual = max(self._lattice.step / 1.5, least), side / 2
+        low, high = self.simulated_sigmas = root["sigma"].span() if root["sigma"] else usual
+        if low < least or high > most:
+            raise root["sigma"].error(f"must lie between {least:g} and {most:g} for these targets")
 
     @cached_property
     def hypotheses(self) -> Hypotheses:  # type: ignore[override]

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
+
 from ...errors import InputError
 from ...reading.source import tidy
 
@@ -45,16 +47,20 @@ class Field:
         return self
 
     def items(self, kind: str, fewest: int, most: int) -> Iterator["Field"]:
-        if not isinstance(self.value, list | tuple) or len(self.value) < fewest or fewest == most < len(self.value):
+        if (
+            not isinstance(self.value, list | tuple | range | np.ndarray)
+            or len(self.value) < fewest
+            or fewest == most < len(self.value)
+        ):
             raise self.expected(kind)
         if len(self.value) > most:
             raise self.error(f"has {len(self.value):,} entries; the limit is {most:,}")
         return (Field(item, self._source, f"{self._path}[{place}]") for place, item in enumerate(self.value, 1))
 
     def number(self) -> float:
-        if isinstance(self.value, bool) or not isinstance(self.value, int | float):
+        if isinstance(self.value, bool) or not isinstance(self.value, int | float | np.integer | np.floating):
             raise self.expected("a number")
-        if not abs(self.value) <= LARGEST:
+        if not -LARGEST <= self.value <= LARGEST:
             raise self.expected(f"a number within ±{LARGEST:g}")
         return float(self.value)
 

@@ -18,6 +18,8 @@ class DescribedDomain(OwnDomain):
         root = Field(definition, source).table((*COMMON_KEYS, "reward", "overlap", "outside", "grid"))
         if bool(root["reward"]) == bool(root["grid"]):
             raise root["reward"].error("or grid must give the rewards: use [[reward]] tables or a [grid], not both")
+        if root["grid"] and root["overlap"]:
+            raise root["overlap"].error("applies to shapes, and this file has a grid")
         super().__init__(root, GridRewards if root["grid"] else ShapeRewards)
 
     def settings(self) -> dict[str, Any]:
