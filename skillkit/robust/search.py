@@ -82,12 +82,12 @@ class Search:
             if not len(fresh.style):
                 break
         assert done is not None
-        fits = _credible(take(done, _best_by(done, _keys(done.style))))
+        fits = credible(take(done, _best_by(done, _keys(done.style))))
         large = self._whole.sizes[fits.style[:, GROUP]] > SAMPLE
         if large.any():
             self._leads[:] = -np.inf
             self._optimise(self._whole, polished := take(fits, large))
-            fits = _credible(join([take(fits, ~large), polished]))
+            fits = credible(join([take(fits, ~large), polished]))
         return fits
 
     def _optimise(self, batch: Batch, fits: Fits) -> Workspace:
@@ -264,7 +264,7 @@ def _best_by(fits: Fits, keys: Index) -> Index:
     return order[np.unique(best)]
 
 
-def _credible(fits: Fits) -> Fits:
+def credible(fits: Fits) -> Fits:
     order, best = _ranked(fits, fits.style[:, GROUP])
     evidence = fits.summary[order, EVIDENCE]
     return take(fits, order[(evidence >= evidence[best] - HOPELESS) & (np.arange(len(order)) - best < MOST_FITS)])

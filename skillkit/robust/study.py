@@ -18,9 +18,10 @@ from .appraisal import Appraiser
 from .batch import Batch, Index, Setting, fingerprints, spans
 from .curves import MOST_STEPS, SHIFTS, History, smooth
 from .fits import Workspace, posterior, take
-from .pooling import WEIGHT, moments
+from .pooling import MEAN, WEIGHT, moments
 from .rungs import Ladder
 from .search import MOST_FITS, Search
+from .tails import with_wild_misses
 
 Findings = dict[str, NDArray[Any]]  # a row for each group
 Outcome = TypeVar("Outcome")
@@ -43,7 +44,7 @@ class Study:
 
         def study(throws: Throws, groups: Index) -> Findings:
             search = Search(batch := Batch(self._setting, throws))
-            fits = search.run()
+            fits = with_wild_misses(batch, search.run())
             found = {
                 "group": groups,
                 "n": batch.sizes,
@@ -90,7 +91,8 @@ class Study:
             batch = Batch(self._setting, some, np.exp(shifts[some.tags[:, PERIOD]]))
             fits = Search(batch).run()
             best = take(fits, run_starts(fits.style[:, GROUP])[:-1])
-            level = best.summary[:, LOG_SIGMA], moments(_modes(fits))[1] + _APPROXIMATION**2
+            modes = _modes(with_wild_misses(batch, fits))
+            level = modes[:, 0, MEAN], moments(modes)[1] + _APPROXIMATION**2
             batch = Batch(self._setting, some)
             return (
                 batch.throws.tags[:, PERIOD],
