@@ -26,10 +26,13 @@ def averages(rings: Rings, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.
     logs = np.zeros((len(_LOG_SIGMAS), 2))
     for node in np.unique(np.unique(firsts)[:, None] + np.arange(_NODES)):
         logs[node] = np.log(_statistics(rings, float(np.exp(_LOG_SIGMAS[node]))))
-    weights = np.vander(places - firsts, _NODES) @ np.linalg.inv(np.vander(np.arange(_NODES)))
     fields = np.full((2, len(sigmas)), np.nan)
-    fields[:, known] = np.exp(sum(weights[:, node] * logs[firsts + node].T for node in range(_NODES)))
+    fields[:, known] = np.exp(sum(_lagrange(node, places - firsts) * logs[firsts + node].T for node in range(_NODES)))
     return {"three_dart_average": fields[0], "checkout_rate": np.minimum(fields[1], 1)}
+
+
+def _lagrange(node: int, places: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.prod([(places - other) / (node - other) for other in range(_NODES) if other != node], axis=0)
 
 
 @cache

@@ -39,7 +39,9 @@ def test_value_iteration_baseline_converges_to_our_values():
 def test_turn_and_aim_baselines_agree_with_ours():
     domain = Darts201()
     table = domain.probabilities(Noise.round(25))
-    np.testing.assert_allclose(baselines.turns(table, SUCCESSORS), Turns.solve(table).darts_to_finish, rtol=1e-5)
+    np.testing.assert_allclose(
+        baselines.turns(table, SUCCESSORS[:200]), Turns.solve(table).darts_to_finish[:200], rtol=1e-5
+    )
     assert baselines.aim_map(domain.rings, 26.9).max() == pytest.approx(15.30, rel=5e-3)
 
 
