@@ -83,6 +83,7 @@ def test_running_totals(random):
 def test_only_whole_games_are_counted():
     # The tail of an unseen game, a whole one, one that breaks off, and one still open.
     begins, follows, ends = (np.array(list(map(int, flags)), bool) for flags in ("001101010", "010110101", "010010000"))
-    tallies = count_games(begins, follows, ends, np.zeros(9, np.int64), np.zeros((1, 3)))
+    lapses = np.array([0, 1, 1, 0, 2, 0, 0, 0, 0])  # those before a game begins do not count
+    tallies = count_games(begins, follows, ends, lapses, np.zeros(9, np.int64), np.zeros((1, 3)))
     assert tallies[:, 0].tolist() == [0, 0, 1, 2, 0, 1, 2, 1, 2]
-    assert tallies[-1, 1:].tolist() == [3, 1]
+    assert tallies[-1, 1:].tolist() == [5, 1]

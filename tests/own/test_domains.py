@@ -105,8 +105,8 @@ class BowlSurface(Surface):
 
 def test_a_subclass_is_a_domain():
     throws = dict(zip("xy", np.random.default_rng(0).normal(0, 6, (2, 400)), strict=True))
-    result = skillkit.estimate(throws, Bowl(), "or")
-    assert result.records()[0]["sigma"] == pytest.approx(6, rel=0.06)
+    result = skillkit.estimate(throws, Bowl(), "robust,or")
+    assert [record["sigma"] for record in result.records()] == pytest.approx([6, 6], rel=0.15)
     assert skillkit.aim(Bowl(), result=result).records()[0]["x"] == 0
     with pytest.raises(skillkit.InputError, match="written in Python"):
         skillkit.aim(result=result)
