@@ -1,6 +1,8 @@
 """Saving a figure."""
 
+import logging
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,5 +29,10 @@ def save_figure(draw: Callable[[], "Figure"], path: Path) -> None:
     import matplotlib
 
     # Users' names may hold dollar signs, which must not start a formula.
-    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}), atomic_write(path) as file:
+    plain_text = matplotlib.rc_context({"text.parse_math": False, "text.usetex": False})
+    with plain_text, warnings.catch_warnings(record=True, action="always") as caught, atomic_write(path) as file:
         draw().savefig(file, format=path.suffix.lower()[1:], dpi=130)
+    if any("missing from font" in str(warning.message) for warning in caught):
+        logging.getLogger("skillkit").warning(
+            "Some letters are not in Matplotlib's font; name another in matplotlibrc."
+        )

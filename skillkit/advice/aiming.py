@@ -8,26 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from ..baseball.pitch_types import FAMILIES, family
 from ..defaults import DEFAULT_TOP
-from ..domains import DOMAINS, Baseball, Darts2D, Darts501, DomainChoice, make_domain, stored_domain
+from ..domains import DomainChoice, make_domain
 from ..domains.base import Domain
 from ..domains.checkouts import CheckoutSurface
-from ..domains.darts import DartboardDomain
 from ..domains.darts_01 import Darts01
 from ..errors import InputError, check_range
 from ..images import image_path, save_figure
 from ..kernels.noise import Noise
-from ..reading.source import fold
-from ..results.choosing import ResultChoice, as_result, choose_group, choose_method, label, noise_of
-from ..results.result import Result
+from ..results.choosing import ResultChoice, as_result, choose_group, choose_method, label
 from ..results.stored import Record
 from .checkout_table import checkout_table
+from .estimated import MAX_RHO, domain_for, estimated_noise, state_in_keys
 from .maps import AimMap, Landscape, value_title
-from .situation import Situation, read_situation, state_cells, state_columns
+from .situation import Situation, read_situation, state_cells
 
 MAX_TOP = 1000
-MAX_RHO = 0.95
 
 
 class Advice:
@@ -114,55 +110,15 @@ def aim(
         if sigma is not None or rho:
             raise InputError("give --sigma or a result file, not both")
         estimates = as_result(result)
-        task = _domain_for(estimates, domain, "remaining" in known, rings, utility)
+        task = domain_for(estimates, domain, "remaining" in known, rings, utility)
         chosen = choose_method(estimates, method)
         records = [record for record in estimates.overall() if record["method"] == chosen]
         record = records[choose_group(records, estimates.by, player, known)]
-        names, noise = [label(record, estimates.by)], _estimated_noise(task, record, estimates.by)
-        known = _state_in_keys(task, record, estimates.by) | known
+        names, noise = [label(record, estimates.by)], estimated_noise(task, record, estimates.by)
+        known = state_in_keys(task, record, estimates.by) | known
     situation = read_situation(task, known, darts)
     title = ", ".join([*names, task.name, _noise_in_words(noise, task.unit), *situation.words])
     return Advice(task, noise, situation, title, top)
-
-
-def _domain_for(
-    result: Result,
-    choice: DomainChoice | None,
-    counts_down: bool,
-    rings: str | Sequence[float] | None,
-    utility: str | os.PathLike[str] | None,
-) -> Domain:
-    """The result's own, or another in the same unit."""
-    stored = stored_domain(result.settings, "the result's domain")
-    if stored is None and choice is None:
-        raise InputError(f"the result's domain, {result.domain}, was written in Python; pass it as `domain`")
-    if isinstance(stored, DartboardDomain):
-        if choice is None and not isinstance(stored, Darts01):
-            choice = Darts501.name if counts_down else Darts2D.name
-        if rings is None and issubclass(DOMAINS.get(str(choice or stored.name).lower(), Domain), DartboardDomain):
-            rings = stored.rings
-    if isinstance(stored, Baseball) and utility is None and not stored.settings().items() <= result.settings.items():
-        raise InputError("the result was made with --utility; pass the same file")
-    domain = make_domain(choice or (result.domain if result.domain in DOMAINS else stored or ""), rings, utility)
-    if domain.unit != result.unit:
-        raise InputError(f"the result is in {result.unit or 'no unit'}, and {domain.name} in {domain.unit or 'none'}")
-    return domain
-
-
-def _estimated_noise(domain: Domain, record: Record, by: Sequence[str]) -> Noise:
-    noise = noise_of(record)
-    if noise is None:
-        raise InputError(f"{record['method']} has no estimate for {label(record, by)}")
-    sigma_x, sigma_y = np.clip(noise[:2], *domain.sigma_limits).tolist()
-    return Noise(sigma_x, sigma_y, float(np.clip(noise.rho, -MAX_RHO, MAX_RHO)))
-
-
-def _state_in_keys(domain: Domain, record: Record, by: Sequence[str]) -> dict[str, Any]:
-    """What a record's keys say about its state, such as the pitch type, where the domain can use that."""
-    state = {fold(key): record[key] for key in by if fold(key) in state_columns(domain) and record[key]}
-    if "pitch_type" not in domain.state_columns and family(state.get("pitch_type", "")) == len(FAMILIES):
-        state.pop("pitch_type", None)
-    return state
 
 
 def _noise(domain: Domain, sigma: float | Sequence[float], rho: float) -> Noise:
