@@ -1,5 +1,6 @@
 """Compile options, array types and the cache of compiled code."""
 
+import inspect
 import logging
 import pickle
 import threading
@@ -64,9 +65,12 @@ def kernel(function: Function) -> Function:
 
 
 @cache
-def code_version() -> str:
-    """Names this build of the kernels. Numba's own check misses edits to callees in other files."""
-    sources = Path(__file__).parent.glob("*.py")
+def code_version(folder: Path = Path(__file__).parent) -> str:
+    """Names this build of a folder of kernels. Numba's own check misses edits to callees in other files.
+
+    A kernel may therefore call helpers from its own folder only.
+    """
+    sources = {*folder.glob("*.py"), Path(__file__)}
     return fingerprint(sources, numba.__version__, config.CPU_NAME, CPU_FEATURES, config.BOUNDSCHECK)
 
 
@@ -89,7 +93,8 @@ def _caching_dispatcher(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(**_OPTIONS)(function)
     if root := cache_root():
         # Numba reads the setting once, here, so the caller's own kernels keep their folder.
-        theirs, config.CACHE_DIR = config.CACHE_DIR, str(root / f"code-{code_version()}")
+        version = code_version(Path(inspect.getfile(function)).parent)
+        theirs, config.CACHE_DIR = config.CACHE_DIR, str(root / f"code-{version}")
         try:
             dispatcher.enable_caching()
         finally:
