@@ -87,7 +87,7 @@ def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
     found = [
         path.parent.relative_to(ROOT)
-        for top in ("skillkit", "kernels", "benchmarks")
+        for top in ("skillkit", "kernels", "benchmarks", "hanabi", "data")
         for path in (ROOT / top).rglob("__init__.py")
     ]
     assert {".".join(("skillkit", *(part for part in path.parts if part != "skillkit"))) for path in found} == set(

@@ -12,6 +12,7 @@ import typer
 
 import skillkit
 
+from . import hanabi
 from .bench import bench
 from .estimate import estimate, show
 from .simulate import experiment, plot, simulate
@@ -19,6 +20,7 @@ from .simulate import experiment, plot, simulate
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (estimate, show, simulate, experiment, plot, bench):
     app.command()(command)
+app.add_typer(hanabi.app, name="hanabi")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,1 @@
+"""Example files and the fitted models that ship with skillkit."""

@@ -1,0 +1,133 @@
+"""The learned belief over a hand: autoregressive, oldest card first, and log-linear in each card.
+
+A network gives every slot a weight for each of a few *traits*: sets of cards such as "playable when it was
+hinted". A card's chance is its number of copies times the weights of its traits. Some traits depend on the
+older cards of the hand, so one pass of the network serves any number of draws.
+
+A *grounded* belief counts only the unseen copies that fit the hints. A *free* one, like the paper's, starts
+from the whole deck and has a further trait for each card, so it has to learn the rules and can break them.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...kernels.jit import Flags1, Index1, Single1, Single2, Single3, helper, kernel
+from .bits import LANES, count, fraction, scale_where, scramble, sum_where
+from .cards import CARDS, EVERY_CARD, ONE_RANK, SIDE, among, distinct, full_pile, without
+from .features import shown_cards
+from .hands import fits
+from .state import Bytes2, Game, Games, allowed, critical, held_by, unseen_by
+
+TRAITS = 20
+FREE_TRAITS = TRAITS + CARDS
+
+
+@helper
+def _traits(game: Game, shown: int, hand: Any, slot: int) -> tuple[Any, ...]:
+    """`shown` is the set of the partner's cards."""
+    held, playable, last_copies = held_by(game, game.seat, slot), np.int64(game.playable), critical(game)
+    then = np.int64(held.playable_at_touch)
+    older = explained = 0
+    for other in range(slot):
+        older |= 1 << hand[other]
+        explained |= (held_by(game, game.seat, other).touched_at == held.touched_at) & then >> hand[other]
+    return (
+        playable,
+        playable << SIDE & ~game.dead,
+        np.int64(game.dead),
+        last_copies,
+        ONE_RANK,
+        ONE_RANK << SIDE,
+        ONE_RANK << 2 * SIDE,
+        ONE_RANK << 3 * SIDE,
+        ONE_RANK << 4 * SIDE,
+        then,
+        then << SIDE,
+        np.int64(held.playable_at_pass),
+        shown & ~game.dead,
+        (shown & playable) << SIDE,
+        shown >> SIDE & playable,
+        playable & (1 << game.last.value + SIDE) * game.last.scored,
+        then * explained,
+        playable * (older & playable != 0),
+        last_copies * (older & last_copies != 0),
+        older,
+    )
+
+
+@helper
+def _support(game: Game, unseen: int, hand: Any, slot: int, free: bool) -> int:
+    """The pile from which a slot draws, given the older cards."""
+    if free:
+        return full_pile(game.colours, game.ranks)
+    pile = unseen
+    for other in range(game.hand_size):
+        cards = distinct(unseen) & allowed(held_by(game, game.seat, other))
+        if other < slot:
+            pile = without(pile, hand[other])
+        elif other > slot and count(cards) == 1:
+            pile = without(pile, count(cards - 1))
+    return among(pile, allowed(held_by(game, game.seat, slot)))
+
+
+@helper
+def _weigh(support: int, traits: tuple[int, ...], weights: Single1, masses: Single1) -> float:
+    """Each card's unnormalised chance, and their sum."""
+    for card in range(LANES):
+        masses[card] = 1
+    for trait in range(TRAITS):
+        scale_where(masses, traits[trait], weights[trait])
+    total = 0.0
+    for card in range(CARDS):
+        masses[card] *= np.float32(count(among(support, 1 << card)))
+        if len(weights) == FREE_TRAITS:
+            masses[card] *= weights[TRAITS + card]
+        total += masses[card]
+    return total
+
+
+@kernel
+def draw_hands(
+    games: Games, weights: Single3, seeds: Index1, masses: Single2, hands: Bytes2, valid: Flags1, attempts: int
+) -> None:
+    """For each mover, the first of several draws that fits the hints and counts, or else the last."""
+    for index in range(len(games)):
+        game, hand, mass = games[index], hands[index], masses[index]
+        unseen, shown = unseen_by(game, game.seat), shown_cards(game, 1 - game.seat)[0]
+        for attempt in range(attempts):
+            for slot in range(game.hand_size):
+                support = _support(game, unseen, hand, slot, weights.shape[2] == FREE_TRAITS)
+                total = _weigh(support, _traits(game, shown, hand, slot), weights[index, slot], mass)
+                total *= fraction(scramble(seeds[index], attempt * LANES + slot))
+                hand[slot] = 0
+                for card in range(CARDS):
+                    if total > 0 and mass[card] > 0:
+                        hand[slot] = card
+                    total -= mass[card]
+            valid[index] = fits(game, game.seat, hand)
+            if valid[index]:
+                break
+
+
+@kernel
+def score_hands(
+    games: Games, weights: Single3, hands: Bytes2, masses: Single2, losses: Single1, gradients: Single3
+) -> None:
+    """The cross-entropy of each mover's hand in nats per card, and the gradient of its sum in the log weights."""
+    for index in range(len(games)):
+        game, hand, mass = games[index], hands[index], masses[index]
+        unseen, shown = unseen_by(game, game.seat), shown_cards(game, 1 - game.seat)[0]
+        free, likelihood = weights.shape[2] == FREE_TRAITS, 1.0
+        for slot in range(game.hand_size):
+            traits, gradient = _traits(game, shown, hand, slot), gradients[index, slot]
+            scale = 1 / _weigh(_support(game, unseen, hand, slot, free), traits, weights[index, slot], mass)
+            likelihood *= mass[hand[slot]] * scale
+            for card in range(CARDS):
+                mass[card] = mass[card] * scale - (card == hand[slot])
+                if free:
+                    gradient[TRAITS + card] = mass[card]
+            for trait in range(TRAITS):
+                gradient[trait] = sum_where(mass, traits[trait] & EVERY_CARD)
+        losses[index] = -math.log(likelihood) / game.hand_size

@@ -1,0 +1,142 @@
+"""Sets held as the bits of an integer, and random numbers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ...kernels.jit import helper
+
+WORD = 64
+LANES = 32  # float32 numbers that `scale_where` and `sum_where` take at once
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+
+@intrinsic
+def count(typing: Any, bits: Any) -> Any:
+    """How many bits are set."""
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def lowest(typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit."""
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.cttz(
+        values[0], cgutils.false_bit
+    )
+
+
+@intrinsic
+def bfloat(typing: Any, number: Any) -> Any:
+    """The bits of a number as a bfloat16, rounded towards zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(32))
+        return builder.trunc(builder.lshr(bits, bits.type(16)), ir.IntType(16))
+
+    return types.int16(types.float32), generate
+
+
+@intrinsic
+def _unpack_word(typing: Any, array: Any, index: Any, bits: Any) -> Any:
+    """Store 64 bits as 64 bytes from a flat index on. With AVX-512 that is three instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        target = context.make_array(signature.args[0])(context, builder, values[0])
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, builder.add(values[1], values[1].type(WORD - 1)), target.nitems)
+        flags = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), WORD))
+        vector = builder.zext(flags, ir.VectorType(ir.IntType(8), WORD))
+        builder.store(vector, builder.bitcast(builder.gep(target.data, [values[1]]), vector.type.as_pointer()), align=1)
+
+    return types.none(array, types.int64, types.int64), generate
+
+
+def _lanes(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
+    """The address of an array's first `LANES` numbers, and as many bits as a mask."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, array.nitems.type(LANES - 1), array.nitems)
+    mask = builder.bitcast(builder.trunc(values[1], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+    return builder.bitcast(array.data, _FLOATS.as_pointer()), mask
+
+
+@intrinsic
+def scale_where(typing: Any, array: Any, bits: Any, factor: Any) -> Any:
+    """Multiply the numbers whose bits are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, mask = _lanes(context, builder, signature, values)
+        numbers, zero = builder.load(address, align=4), ir.IntType(32)(0)
+        factors = builder.insert_element(_FLOATS(None), values[2], zero)
+        factors = builder.shuffle_vector(factors, factors, ir.VectorType(zero.type, LANES)(None))
+        builder.store(builder.select(mask, builder.fmul(numbers, factors), numbers), address, align=4)
+
+    return types.none(array, types.int64, types.float32), generate
+
+
+@intrinsic
+def sum_where(typing: Any, array: Any, bits: Any) -> Any:
+    """Add up the numbers whose bits are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, mask = _lanes(context, builder, signature, values)
+        chosen = builder.select(mask, builder.load(address, align=4), _FLOATS(None))
+        kind = ir.FunctionType(_FLOATS.element, [_FLOATS.element, _FLOATS])
+        total = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
+        return builder.call(total, [_FLOATS.element(0), chosen], fastmath=("reassoc",))
+
+    return types.float32(array, types.int64), generate
+
+
+@helper
+def unpack(out: Any, start: int, bits: int, width: int) -> int:
+    """Write `width` bits as bytes at a flat index of `out`, and return the index after them.
+
+    Up to 63 later bytes are overwritten too, so an array must be filled from front to back.
+    """
+    if start + WORD <= out.size:
+        _unpack_word(out, start, bits)
+    else:
+        for place in range(width):
+            out.flat[start + place] = bits >> place & 1
+    return start + width
+
+
+@helper
+def first(number: int) -> int:
+    """The set of the first `number` bits."""
+    return (1 << number) - 1
+
+
+@helper
+def nth(bits: int, skipped: int) -> int:
+    """The place of the set bit that has `skipped` set bits below it."""
+    place = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        place += width * (count(bits & first(place + width)) <= skipped)
+    return place
+
+
+@helper
+def scramble(seed: int, step: int) -> int:
+    """Output number `step` of the SplitMix64 generator that starts from `seed`."""
+    mixed = np.uint64(seed) + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64(mixed ^ mixed >> np.uint64(31))  # type: ignore[return-value]
+
+
+@helper
+def fraction(noise: int) -> float:
+    """A uniform number between 0 and 1, from random bits."""
+    return ((noise & first(52)) + 0.5) / (1 << 52)
+
+
+@helper
+def pick(bits: int, noise: int) -> int:
+    """The place of a uniformly chosen set bit."""
+    return nth(bits, (noise & first(52)) * count(bits) >> 52)

@@ -1,0 +1,244 @@
+"""The rules of play, as the Hanabi Learning Environment has them."""
+
+from ...kernels.jit import Index1, helper, kernel
+from .bits import count, first, lowest, pick, scramble
+from .cards import CARDS, EVERY_CARD, ONE_COLOUR, SIDE, among, colour_of, full_pile, rank_of, without
+from .state import (
+    BY_RANK,
+    COLOUR_HINT,
+    DISCARD,
+    FRESH,
+    NEWEST,
+    NEWEST_FRESH,
+    NO_MOVE,
+    PLAY,
+    RANK_HINT,
+    Bytes2,
+    Game,
+    Games,
+    cards_left,
+    held_by,
+    score,
+    seat_after,
+)
+
+
+@helper
+def hint_move(game: Game, offset: int, by_rank: bool, value: int) -> int:
+    """A hint's number. Discards come first, then plays, colour hints and rank hints."""
+    if by_rank:
+        return 2 * game.hand_size + (game.players - 1) * game.colours + (offset - 1) * game.ranks + value
+    return 2 * game.hand_size + (offset - 1) * game.colours + value
+
+
+@helper
+def hint_of(game: Game, move: int) -> tuple[int, bool, int]:
+    """The inverse of `hint_move`."""
+    by_rank = move >= hint_move(game, 1, True, 0)
+    number, values = move - hint_move(game, 1, by_rank, 0), game.ranks if by_rank else game.colours
+    return 1 + number // values, by_rank, number % values
+
+
+@helper
+def legal_moves(game: Game) -> int:
+    """The moves open to the player whose turn it is, as bits."""
+    if game.finished:
+        return 0
+    slots = first(game.hand_size)
+    moves = slots * (game.hints < game.max_hints) | slots << game.hand_size
+    for offset in range(1, game.players if game.hints else 0):
+        seat = seat_after(game, game.seat, offset)
+        colours = ranks = 0
+        for slot in range(game.held_count[seat]):
+            card = held_by(game, seat, slot).card
+            colours |= 1 << colour_of(card)
+            ranks |= 1 << rank_of(card)
+        moves |= colours << hint_move(game, offset, False, 0) | ranks << hint_move(game, offset, True, 0)
+    return moves
+
+
+@helper
+def touched_by(game: Game, seat: int, by_rank: bool, value: int) -> int:
+    """The slots that a hint would touch, as bits."""
+    slots = 0
+    for slot in range(game.held_count[seat]):
+        card = held_by(game, seat, slot).card
+        slots |= ((rank_of(card) if by_rank else colour_of(card)) == value) << slot
+    return slots
+
+
+@helper
+def untouched(game: Game, seat: int) -> int:
+    """The slots that no hint has touched, as bits."""
+    slots = 0
+    for slot in range(game.held_count[seat]):
+        slots |= (held_by(game, seat, slot).touch_size == 0) << slot
+    return slots
+
+
+@helper
+def _take_card(game: Game) -> int:
+    """Unless it is stacked, the deck is shuffled as it is drawn, so a copy can hold other hidden cards at no cost."""
+    if not game.stacked:
+        game.deck[game.drawn] = pick(game.undrawn, scramble(game.shuffle, game.drawn)) % CARDS
+    card = game.deck[game.drawn]
+    game.undrawn = without(game.undrawn, card)
+    game.drawn += 1
+    return card
+
+
+@helper
+def _draw(game: Game, seat: int) -> None:
+    held = held_by(game, seat, game.held_count[seat])
+    game.held_count[seat] += 1
+    held.position, held.drawn_at = game.drawn, game.turn
+    held.card = _take_card(game)
+    held.colours, held.ranks = first(game.colours), first(game.ranks)
+    held.told_colour = held.told_rank = False
+    held.touched_at = held.touch = held.touch_size = held.missed = held.passed = 0
+    held.playable_at_touch = held.playable_at_pass = 0
+
+
+@helper
+def deal(game: Game, stacked: bool) -> None:
+    """Start the next game, with the cards in `game.deck` if `stacked`."""
+    game.seed = scramble(game.seed, 1)
+    game.shuffle, game.stacked = scramble(game.seed, 2), stacked
+    game.undrawn = game.unspent = full_pile(game.colours, game.ranks)
+    game.deck_size = count(game.undrawn)
+    game.playable, game.dead = first(game.colours), EVERY_CARD & ~game.undrawn
+    game.hints, game.lives, game.turns_left = game.max_hints, game.max_lives, game.players
+    game.discards = game.seat = game.turn = game.points = game.drawn = 0
+    game.finished = game.last.scored = game.last.earned_hint = False
+    game.last.kind = game.last.kind_before = NO_MOVE
+    for index in range(SIDE):
+        game.fireworks[index] = game.held_count[index] = 0
+    for position in range(game.players * game.hand_size):
+        _draw(game, position // game.hand_size)
+
+
+@helper
+def _hint(game: Game, move: int) -> None:
+    offset, by_rank, value = hint_of(game, move)
+    seat = seat_after(game, game.seat, offset)
+    slots = touched_by(game, seat, by_rank, value)
+    fresh = slots & untouched(game, seat)
+    for slot in range(game.held_count[seat]):
+        held, touched = held_by(game, seat, slot), slots >> slot & 1
+        kept = 1 << value if touched else ~(1 << value)
+        held.ranks &= kept if by_rank else -1
+        held.colours &= -1 if by_rank else kept
+        held.missed += 1 - touched
+    remaining = slots
+    while remaining:
+        slot = lowest(remaining)
+        remaining &= remaining - 1
+        held = held_by(game, seat, slot)
+        held.told_rank |= by_rank
+        held.told_colour |= not by_rank
+        held.touched_at, held.touch_size, held.playable_at_touch = game.turn, count(slots), game.playable
+        held.touch = BY_RANK * by_rank | FRESH * (fresh >> slot & 1)
+        held.touch |= NEWEST * (slots >> slot == 1) | NEWEST_FRESH * (fresh >> slot == 1)
+    game.hints -= 1
+    game.last.kind = RANK_HINT if by_rank else COLOUR_HINT
+    game.last.target, game.last.value, game.last.slots = seat, value, slots
+
+
+@helper
+def _score_card(game: Game, card: int) -> None:
+    complete = rank_of(card) == game.ranks - 1
+    game.fireworks[colour_of(card)] += 1
+    game.points += 1
+    game.dead |= 1 << card
+    game.playable ^= 1 << card | (not complete) << card + SIDE
+    game.last.scored, game.last.earned_hint = True, complete and game.hints < game.max_hints
+    game.hints += game.last.earned_hint
+
+
+@helper
+def _lose_card(game: Game, card: int) -> None:
+    rank = rank_of(card)
+    start = colour_of(card) * (game.deck_size // game.colours) + (2 * rank + 1) * (rank > 0)
+    places = first(count(among(full_pile(game.colours, game.ranks), 1 << card))) << start
+    game.discards |= ((game.discards & places) << 1 | 1 << start) & places
+    if not (game.unspent | game.dead) >> card & 1:
+        game.dead |= ONE_COLOUR << card & EVERY_CARD
+
+
+@helper
+def _note_pass(game: Game) -> None:
+    for offset in range(1, game.players):
+        seat = seat_after(game, game.seat, offset)
+        for slot in range(game.held_count[seat]):
+            held = held_by(game, seat, slot)
+            held.passed += 1
+            held.playable_at_pass |= game.playable
+
+
+@helper
+def _spend(game: Game, slot: int, playing: bool) -> None:
+    card = held_by(game, game.seat, slot).card
+    start = game.seat * game.hand_size
+    for index in range(start + slot, start + game.hand_size - 1):
+        game.held[index] = game.held[index + 1]
+    game.held_count[game.seat] -= 1
+    game.unspent = without(game.unspent, card)
+    game.last.kind, game.last.value, game.last.slots = PLAY if playing else DISCARD, card, 1 << slot
+    if playing and game.playable >> card & 1:
+        _score_card(game, card)
+        return
+    _lose_card(game, card)
+    if playing:
+        game.lives -= 1
+    else:
+        if game.hints:
+            _note_pass(game)
+        game.hints += 1
+
+
+@helper
+def make_move(game: Game, move: int) -> int:
+    """Apply a legal move, and return the change in score."""
+    before = score(game)
+    game.turn += 1
+    game.turns_left -= cards_left(game) == 0
+    game.last.kind_before, game.last.seat = game.last.kind, game.seat
+    game.last.scored = game.last.earned_hint = False
+    hinting = move >= 2 * game.hand_size
+    if hinting:
+        _hint(game, move)
+    else:
+        playing = move >= game.hand_size
+        _spend(game, move - game.hand_size * playing, playing)
+    game.finished = game.lives == 0 or game.turns_left == 0 or game.points == game.colours * game.ranks
+    if not hinting and not game.finished and cards_left(game):
+        _draw(game, game.seat)
+    game.seat = seat_after(game, game.seat, 1)
+    return score(game) - before
+
+
+@kernel
+def deal_games(games: Games, stacked: bool) -> None:
+    for game in games:
+        deal(game, stacked)
+
+
+@kernel
+def make_moves(games: Games, moves: Index1, rewards: Index1, redeal: bool) -> None:
+    """A finished game ignores its move. With `redeal`, one that finishes starts anew."""
+    for index in range(len(games)):
+        game = games[index]
+        rewards[index] = 0 if game.finished else make_move(game, moves[index])
+        if redeal and game.finished:
+            deal(game, False)
+
+
+@kernel
+def reveal_decks(games: Games, decks: Bytes2) -> None:
+    """The whole deck of each game, in the kernels' numbering, with the cards that are yet to be drawn."""
+    for index in range(len(games)):
+        game = games[index]
+        drawn, undrawn = game.drawn, game.undrawn
+        for position in range(game.deck_size):
+            decks[index, position] = game.deck[position] if position < drawn else _take_card(game)
+        game.drawn, game.undrawn = drawn, undrawn

@@ -1,0 +1,287 @@
+"""What a learner sees of a two-player game, and how it names its moves.
+
+No feature names a colour, and a hint is "the colour of this card" or "the rank of this card". A policy
+therefore cannot tell colours apart, which removes the easiest way for independent runs to disagree. In place
+of a recurrent network, each card carries the circumstances of the hints that touched or missed it.
+
+A row is the table, the mover's five slots, then the partner's five. It never depends on the mover's cards.
+Action `2 * slot` discards and `2 * slot + 1` plays; from 10 on they hint a partner's slot, by colour and by rank.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from ...kernels.jit import Index1, helper, kernel
+from .bits import bfloat, count, lowest
+from .cards import EVERY_CARD, ONE_COLOUR, ONE_RANK, SIDE, among, colour_of, distinct, rank_of, without
+from .engine import hint_move, hint_of, touched_by, untouched
+from .state import (
+    BY_RANK,
+    DISCARD,
+    FRESH,
+    NEWEST,
+    NEWEST_FRESH,
+    Game,
+    Games,
+    Held,
+    allowed,
+    cards_left,
+    critical,
+    held_by,
+    unseen_by,
+)
+
+SLOTS = 5
+ACTIONS = 4 * SLOTS
+TABLE_WIDTH, OWN_WIDTH, PARTNER_WIDTH = 64, 32, 64
+OWN_START, PARTNER_START = TABLE_WIDTH, TABLE_WIDTH + SLOTS * OWN_WIDTH
+WIDTH = PARTNER_START + SLOTS * PARTNER_WIDTH
+_TRUTH_WIDTH, _HINT_WIDTH = 12, 10
+
+Bfloat2 = Annotated[NDArray[np.int16], types.int16[:, ::1]]  # the bits of bfloat16 numbers
+
+_INVERSE = np.array([0, *(1 / np.arange(1, 128))], np.float32)
+_INVERSE[1:] = np.nextafter(_INVERSE[1:], np.float32(2))  # so that n * (1 / n) is not cut to just under 1
+
+
+@helper
+def _put(row: Any, at: int, value: float | np.float32) -> None:
+    row[np.uint64(at)] = bfloat(value)
+
+
+@helper
+def _chance(options: int, cards: int) -> np.float32:
+    return np.float32(count(among(options, cards))) * _INVERSE[np.uint64(count(options))]
+
+
+@helper
+def _fading(turns: int) -> float:
+    return _INVERSE[np.uint64(turns + 1)]
+
+
+@helper
+def shown_cards(game: Game, seat: int) -> tuple[int, int]:
+    """The set of cards in a hand, and the set of those that it holds twice."""
+    cards = twice = 0
+    for slot in range(game.held_count[seat]):
+        card = 1 << held_by(game, seat, slot).card
+        cards, twice = cards | card, twice | cards & card
+    return cards, twice
+
+
+@helper
+def pinned_down(game: Game, seat: int, pile: int) -> tuple[int, int]:
+    """A pile less the cards that a hand is known to hold, and the set of those cards."""
+    rest, known = pile, 0
+    for slot in range(game.held_count[seat]):
+        cards = distinct(pile) & allowed(held_by(game, seat, slot))
+        if count(cards) == 1:
+            rest, known = without(rest, lowest(cards)), known | cards
+    return rest, known
+
+
+@helper
+def options_of(held: Held, pile: int, rest: int) -> int:
+    """The copies that a card may be, given the two piles of `pinned_down`."""
+    cards = allowed(held)
+    return among(pile if count(distinct(pile) & cards) == 1 else rest, cards)
+
+
+@helper
+def _write_table(game: Game, row: Any) -> None:
+    left, needed, last = cards_left(game), count(EVERY_CARD & ~game.dead), game.last
+    slack = left + game.turns_left - needed  # discards that the team can afford
+    for step in range(8):
+        _put(row, step, game.hints > step)
+        _put(row, 8 + step, left > (0, 1, 2, 3, 4, 6, 9, 14)[step])
+        _put(row, 16 + step, slack > (-2, -1, 0, 1, 2, 3, 5, 8)[step])
+    for rank in range(SIDE):
+        cards = ONE_RANK << SIDE * rank
+        _put(row, 24 + rank, count(game.playable & ~game.dead & cards) * 0.4)
+        _put(row, 29 + rank, count(critical(game) & cards) * 0.4)
+    _put(row, 34, game.lives > 1)
+    _put(row, 35, game.lives > 2)
+    _put(row, 36, game.hints == game.max_hints)
+    _put(row, 37, left * 0.05)
+    _put(row, 38, slack * 0.1)
+    _put(row, 39, game.points * 0.08)
+    _put(row, 40, (game.colours * game.ranks - game.points - needed) * 0.3)
+    _put(row, 41, game.turns_left == 1)
+    _put(row, 42, count(among(game.unspent, game.dead)) * 0.1)
+    _put(row, 43, count(among(game.unspent, game.playable)) * 0.1)
+    _put(row, 44 + last.kind, 1)
+    _put(row, 49 + last.kind_before, 1)
+    _put(row, 54, last.scored)
+    if last.kind <= DISCARD:
+        _put(row, 55 + lowest(last.slots), 1)
+        _put(row, 60, rank_of(last.value) * 0.25)
+        _put(row, 61, game.dead >> last.value & 1)
+    _put(row, 62, game.hints * 0.25)
+    _put(row, 63, 1)
+
+
+@helper
+def _write_knowledge(game: Game, held: Held, options: int, elsewhere: int, row: Any, at: int) -> None:
+    """What a card's holder can tell of it. `elsewhere` is the set of cards known to be in the other hand."""
+    playable, touched = game.playable, held.touch_size > 0
+    _put(row, at, 1)
+    _put(row, at + 1, _chance(options, playable))
+    _put(row, at + 2, _chance(options, game.dead))
+    _put(row, at + 3, _chance(options, critical(game)))
+    _put(row, at + 4, _chance(options, playable << SIDE & EVERY_CARD & ~game.dead))
+    _put(row, at + 5, among(options, playable) == options)
+    _put(row, at + 6, among(options, game.dead) == options)
+    _put(row, at + 7, among(options, playable) != 0)
+    for rank in range(SIDE):
+        _put(row, at + 8 + rank, _chance(options, ONE_RANK << SIDE * rank))
+    _put(row, at + 13, _chance(options, elsewhere & ~game.dead))
+    _put(row, at + 14, _chance(options, (elsewhere & playable) << SIDE & EVERY_CARD))
+    _put(row, at + 15, _INVERSE[count(distinct(options))])
+    _put(row, at + 16, held.told_colour)
+    _put(row, at + 17, held.told_rank)
+    _put(row, at + 18, _fading((game.turn - held.drawn_at) >> 1))
+    _put(row, at + 19, 1 - _fading(held.missed))
+    _put(row, at + 20, 1 - _fading(held.passed))
+    _put(row, at + 21, _chance(options, playable & ~held.playable_at_pass))
+    if touched:
+        then = among(options, held.playable_at_touch)
+        _put(row, at + 22, game.turn - held.touched_at < 2)
+        _put(row, at + 23, _fading((game.turn - held.touched_at) >> 1))
+        _put(row, at + 24, held.touch & BY_RANK != 0)
+        _put(row, at + 25, held.touch & FRESH != 0)
+        _put(row, at + 26, held.touch & NEWEST != 0)
+        _put(row, at + 27, held.touch & NEWEST_FRESH != 0)
+        _put(row, at + 28, _INVERSE[held.touch_size])
+        _put(row, at + 29, _chance(options, held.playable_at_touch))
+        _put(row, at + 30, _chance(then, playable))
+        _put(row, at + 31, _chance(among(options, held.playable_at_touch << SIDE & EVERY_CARD), playable))
+
+
+@helper
+def _write_truth(game: Game, card: int, twice: int, shown: int, mine: int, row: Any, at: int) -> None:
+    """What the mover sees of a partner's card. `mine` is the set of cards that the mover is known to hold."""
+    alive, last_copy = ~game.dead >> card & 1, critical(game) >> card & 1
+    distance = rank_of(card) - game.fireworks[colour_of(card)]
+    _put(row, at, game.playable >> card & 1)
+    _put(row, at + 1, 1 - alive)
+    _put(row, at + 2, last_copy)
+    _put(row, at + 3, alive * (distance == 1))
+    _put(row, at + 4, alive * (distance == 2))
+    _put(row, at + 5, alive * rank_of(card) * 0.25)
+    _put(row, at + 6, rank_of(card) == game.ranks - 1)
+    _put(row, at + 7, last_copy * count(ONE_COLOUR << card & EVERY_CARD & ~game.dead) * 0.5)
+    _put(row, at + 8, alive & twice >> card)
+    _put(row, at + 9, alive & mine >> card)
+    _put(row, at + 10, alive & shown << SIDE >> card)
+    _put(row, at + 11, alive & mine << SIDE >> card)
+
+
+@helper
+def _write_hint(game: Game, slots: int, cards: int, unhinted: int, options: Any, row: Any, at: int) -> None:
+    """What a hint would do. It names the set `cards` and touches `slots`, of which `unhinted` ones are fresh."""
+    partner = 1 - game.seat
+    fresh, last_copies = slots & unhinted, critical(game)
+    newest = gained = risked = cleared = np.float32(0)
+    good = saved = 0
+    for slot in range(game.held_count[partner]):
+        card, touched = held_by(game, partner, slot).card, slots >> slot & 1
+        before = options[slot]
+        after = among(before, cards ^ EVERY_CARD * (1 - touched))
+        playable, dead = game.playable >> card & 1, game.dead >> card & 1
+        chance, truth = _chance(after, game.playable), game.dead if dead else game.playable
+        learned = _chance(after, truth) - _chance(before, truth)
+        gained += np.float32(playable) * learned
+        cleared += np.float32(dead) * learned
+        risked = max(risked, np.float32(1 - playable) * chance)
+        newest = chance if touched else newest
+        good |= playable << slot
+        saved += fresh >> slot & last_copies >> card & 1
+    _put(row, at, newest)
+    _put(row, at + 1, 1)
+    _put(row, at + 2, gained)
+    _put(row, at + 3, risked)
+    _put(row, at + 4, cleared)
+    _put(row, at + 5, count(slots & good))
+    _put(row, at + 6, count(slots & ~good) * 0.5)
+    _put(row, at + 7, count(fresh) * 0.5)
+    _put(row, at + 8, fresh & good > fresh & ~good)  # the newest fresh card is playable
+    _put(row, at + 9, saved)
+
+
+@helper
+def _write_row(game: Game, row: Any) -> int:
+    """Returns the legal actions as bits. Of the slots that give the same hint, only the newest is legal."""
+    seat, partner = game.seat, 1 - game.seat
+    _write_table(game, row)
+    unseen = unseen_by(game, seat)
+    shown, twice = shown_cards(game, partner)
+    own_rest, mine = pinned_down(game, seat, unseen)
+    partner_rest, _ = pinned_down(game, partner, game.unspent)
+    _, plainly_mine = pinned_down(game, seat, game.unspent)
+    actions = 0
+    for slot in range(game.hand_size):
+        held = held_by(game, seat, slot)
+        _write_knowledge(game, held, options_of(held, unseen, own_rest), shown, row, OWN_START + slot * OWN_WIDTH)
+        actions |= (2 | (game.hints < game.max_hints)) << 2 * slot
+    unhinted = untouched(game, partner)
+    options = (
+        options_of(held_by(game, partner, 0), game.unspent, partner_rest),
+        options_of(held_by(game, partner, 1), game.unspent, partner_rest),
+        options_of(held_by(game, partner, 2), game.unspent, partner_rest),
+        options_of(held_by(game, partner, 3), game.unspent, partner_rest),
+        options_of(held_by(game, partner, 4), game.unspent, partner_rest),
+    )
+    for slot in range(game.held_count[partner]):
+        held, at = held_by(game, partner, slot), PARTNER_START + slot * PARTNER_WIDTH
+        _write_knowledge(game, held, options[slot], plainly_mine, row, at)
+        _write_truth(game, held.card, twice, shown, mine, row, at + OWN_WIDTH)
+        for by_rank in range(2):
+            value = rank_of(held.card) if by_rank else colour_of(held.card)
+            slots = touched_by(game, partner, by_rank == 1, value)
+            if slots >> slot == 1:
+                cards = ONE_RANK << SIDE * value if by_rank else ONE_COLOUR << value
+                _write_hint(
+                    game, slots, cards, unhinted, options, row, at + OWN_WIDTH + _TRUTH_WIDTH + by_rank * _HINT_WIDTH
+                )
+                actions |= (game.hints > 0) << 2 * (SLOTS + slot) + by_rank
+    return actions
+
+
+@kernel
+def describe(games: Games, features: Bfloat2, action_sets: Index1) -> None:
+    """Each mover's features and legal actions. A finished game has none."""
+    for index in range(len(games)):
+        game, row = games[index], features[index]
+        for column in range(WIDTH):
+            row[column] = 0
+        action_sets[index] = 0 if game.finished else _write_row(game, row)
+
+
+@kernel
+def moves_of(games: Games, actions: Index1, moves: Index1) -> None:
+    """The standard numbers of the learners' actions."""
+    for index in range(len(games)):
+        game, slot, second = games[index], actions[index] >> 1, actions[index] & 1
+        if slot < SLOTS:
+            moves[index] = slot + second * game.hand_size
+        else:
+            card = held_by(game, 1 - game.seat, slot - SLOTS).card
+            moves[index] = hint_move(game, 1, second == 1, rank_of(card) if second else colour_of(card))
+
+
+@kernel
+def actions_of(games: Games, moves: Index1, actions: Index1) -> None:
+    """The inverse of `moves_of`."""
+    for index in range(len(games)):
+        game, move = games[index], moves[index]
+        if move < 2 * game.hand_size:
+            actions[index] = 2 * (move % game.hand_size) + move // game.hand_size
+        else:
+            _, by_rank, value = hint_of(game, move)
+            slots = touched_by(game, 1 - game.seat, by_rank, value)
+            while slots & slots - 1:
+                slots &= slots - 1
+            actions[index] = 2 * (SLOTS + lowest(slots)) + by_rank

@@ -1,0 +1,140 @@
+"""The state of one game: a plain record, so that a copy is a `memcpy`."""
+
+from typing import Annotated, Any, TypeAlias
+
+import numba
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from ...kernels.jit import helper
+from .cards import SIDE, matching, single, without
+
+MOST_CARDS = 50
+MOST_HELD = 25  # in all hands together
+MOST_TURNS = 127
+
+# Kinds of move, in the order of the standard observation.
+PLAY, DISCARD, COLOUR_HINT, RANK_HINT, NO_MOVE = range(5)
+
+# What `Held.touch` records of the last hint that touched a card.
+BY_RANK, FRESH, NEWEST, NEWEST_FRESH = 1, 2, 4, 8
+
+# A card in a hand. All but `card` is public.
+HELD = np.dtype(
+    [
+        ("card", np.int8),
+        ("position", np.int8),  # in the deck
+        ("colours", np.int8),  # that hints leave open, as bits
+        ("ranks", np.int8),
+        ("told_colour", np.bool_),
+        ("told_rank", np.bool_),
+        ("drawn_at", np.int8),  # a turn
+        ("touched_at", np.int8),
+        ("touch", np.int8),
+        ("touch_size", np.int8),  # how many cards that hint touched; 0 if there was none
+        ("missed", np.int8),  # hints to this hand that did not touch the card
+        ("passed", np.int8),  # discards by other players who could have hinted
+        ("playable_at_touch", np.int32),
+        ("playable_at_pass", np.int32),
+    ],
+    align=True,
+)
+
+MOVE = np.dtype(
+    [
+        ("kind", np.int8),
+        ("seat", np.int8),
+        ("target", np.int8),  # the seat that got a hint
+        ("value", np.int8),  # its colour or rank, or else the card that was played or discarded
+        ("slots", np.int8),  # touched or emptied, as bits
+        ("scored", np.bool_),
+        ("earned_hint", np.bool_),
+        ("kind_before", np.int8),
+    ]
+)
+
+GAME = np.dtype(
+    [
+        ("seed", np.int64),  # of this deal
+        ("shuffle", np.int64),  # decides the draws that are not stacked
+        ("undrawn", np.int64),  # a pile
+        ("unspent", np.int64),  # the pile of cards neither played nor discarded
+        ("discards", np.int64),  # as the observation has them
+        ("playable", np.int32),  # a set
+        ("dead", np.int32),  # the set of cards that can never score
+        ("last", MOVE),
+        # The rules.
+        ("players", np.int8),
+        ("colours", np.int8),
+        ("ranks", np.int8),
+        ("hand_size", np.int8),
+        ("max_hints", np.int8),
+        ("max_lives", np.int8),
+        ("deck_size", np.int8),
+        # The table.
+        ("seat", np.int8),  # to move
+        ("turn", np.int8),
+        ("turns_left", np.int8),  # counts down once the deck is empty
+        ("hints", np.int8),
+        ("lives", np.int8),
+        ("points", np.int8),  # cards played; the score, unless the team struck out
+        ("finished", np.bool_),
+        ("drawn", np.int8),
+        ("stacked", np.bool_),  # `deck` already holds the cards to come
+        ("fireworks", np.int8, SIDE),
+        ("held_count", np.int8, SIDE),
+        ("deck", np.int8, MOST_CARDS),
+        ("held", HELD, MOST_HELD),  # seat by seat, oldest first
+    ],
+    align=True,
+)
+
+Game: TypeAlias = Any
+Held: TypeAlias = Any
+Games = Annotated[NDArray[np.void], numba.from_dtype(GAME)[::1]]
+Bytes2 = Annotated[NDArray[np.int8], types.int8[:, ::1]]
+Flags2 = Annotated[NDArray[np.bool_], types.boolean[:, ::1]]
+
+
+@helper
+def held_by(game: Game, seat: int, slot: int) -> Held:
+    return game.held[np.uint64(seat * game.hand_size + slot)]
+
+
+@helper
+def seat_after(game: Game, seat: int, offset: int) -> int:
+    return seat + offset - game.players * (seat + offset >= game.players)
+
+
+@helper
+def cards_left(game: Game) -> int:
+    return game.deck_size - game.drawn
+
+
+@helper
+def score(game: Game) -> int:
+    return game.points if game.lives else 0
+
+
+@helper
+def allowed(held: Held) -> int:
+    """The set of cards that fit the hints."""
+    return matching(held.colours, held.ranks)
+
+
+@helper
+def critical(game: Game) -> int:
+    """The set of cards that are still needed and have one copy left."""
+    return single(game.unspent) & ~game.dead
+
+
+@helper
+def unseen_by(game: Game, seat: int) -> int:
+    """The pile that is the deck and a player's own hand."""
+    pile = game.unspent
+    for offset in range(1, game.players):
+        other = seat_after(game, seat, offset)
+        for slot in range(game.held_count[other]):
+            pile = without(pile, held_by(game, other, slot).card)
+    return pile

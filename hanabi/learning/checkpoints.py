@@ -1,0 +1,66 @@
+"""Stored networks. The files are safetensors: numbers and JSON, and no code."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+
+from ...errors import InputError
+from ...files import atomic_write
+from ..rules import PRESETS
+from .devices import working_type
+from .network import QNetwork
+from .world import Agent, Hanabi
+
+POLICY, RUN = "skillkit-hanabi-policy", "skillkit-hanabi-run"
+FORMAT_VERSION = 1
+
+Tensors = Mapping[str, torch.Tensor]
+
+
+def write_tensors(path: Path, kind: str, tensors: Tensors, details: Mapping[str, Any]) -> None:
+    metadata = {"format": kind, "format_version": str(FORMAT_VERSION), "details": json.dumps(details)}
+    with atomic_write(path) as file:
+        file.write(safetensors.torch.save({name: tensor.cpu() for name, tensor in tensors.items()}, metadata))
+
+
+@contextmanager
+def read_tensors(path: Path, kind: str) -> Iterator[tuple[Tensors, dict[str, Any]]]:
+    """Whatever goes wrong in the block is taken for damage to the file."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            metadata, names = file.metadata(), file.keys()
+            tensors = {name: file.get_tensor(name).clone() for name in names}
+        if metadata["format"] != kind or not all(tensor.isfinite().all() for tensor in tensors.values()):
+            raise ValueError
+        if int(metadata["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"{path}: has format version {metadata['format_version']}; upgrade skillkit to read it")
+        yield tensors, json.loads(metadata["details"])
+    except InputError:
+        raise
+    except (safetensors.SafetensorError, LookupError, ValueError, TypeError, RuntimeError):
+        noun = "a trained policy (a run's level-N.safetensors)" if kind == POLICY else "a training checkpoint"
+        raise InputError(f"{path}: is not {noun}, or is damaged") from None
+
+
+def save_agent(path: Path, agent: Agent, game: str, provenance: Mapping[str, Any]) -> None:
+    details = {"game": game, "colour_hints": agent.world.colour_hints, **provenance}
+    write_tensors(path, POLICY, agent.network.state_dict(), details)
+
+
+def load_agent(path: Path, device: torch.device | None = None) -> tuple[Agent, str]:
+    """A policy, and the name of the game that it was trained on."""
+    device = device or torch.device("cpu")
+    with read_tensors(path, POLICY) as (tensors, details):
+        if details["game"] not in PRESETS:
+            raise ValueError
+        with torch.device("meta"):  # allocates nothing until the shapes are known to be right
+            network = QNetwork(len(tensors["first.weight"]))
+        network.load_state_dict(tensors, assign=True)
+        world = Hanabi(device, bool(details["colour_hints"]))
+        return Agent(network.to(device, working_type(device)), world), details["game"]

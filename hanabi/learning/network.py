@@ -1,0 +1,73 @@
+"""The networks: plain matrix products over `kernels.features`, in which a constant feature serves as the bias."""
+
+import torch
+from torch import Tensor, nn
+
+from ..kernels.beliefs import FREE_TRAITS, TRAITS
+from ..kernels.features import ACTIONS, OWN_START, OWN_WIDTH, PARTNER_START, PARTNER_WIDTH, SLOTS, WIDTH
+
+_VALUE_PARTS = 12  # bfloat16 has eight bits, so a value of 25 needs to be a sum of smaller numbers
+_BELIEF_WIDTH, _SLOT_WIDTH = 256, 64
+_LOG_WEIGHT_LIMIT = 6  # keeps a product of weights within float32
+
+
+def _linear(inputs: int, outputs: int) -> nn.Linear:
+    return nn.Linear(inputs, outputs, bias=False)
+
+
+def _own_slots(features: Tensor) -> Tensor:
+    return features[:, OWN_START:PARTNER_START].contiguous().view(-1, SLOTS, OWN_WIDTH)
+
+
+def _partner_slots(features: Tensor) -> Tensor:
+    return features[:, PARTNER_START:WIDTH].contiguous().view(-1, SLOTS, PARTNER_WIDTH)
+
+
+class QNetwork(nn.Module):
+    """Gives the value of the best action, and each action's advantage up to a constant.
+
+    Besides a number per action, the trunk gives a price for each feature of a slot. An action on any slot is
+    then worth that slot's features at those prices, so what is learned of one slot holds for all five.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = _linear(WIDTH, width)
+        self.second = _linear(width, width)
+        self.head = _linear(width, ACTIONS + _VALUE_PARTS)
+        self.prices = _linear(width, 2 * (OWN_WIDTH + PARTNER_WIDTH))
+        self.prices.weight.data *= 0.1
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self._trunk(features)
+        advantages, parts = self.head(hidden).float().split([ACTIONS, _VALUE_PARTS], dim=1)
+        own, partner = self.prices(hidden).view(len(hidden), 2, -1).mT.split([OWN_WIDTH, PARTNER_WIDTH], dim=1)
+        by_slot = torch.cat([_own_slots(features) @ own, _partner_slots(features) @ partner], dim=1)
+        return parts.sum(dim=1), advantages + by_slot.flatten(1).float()
+
+    def value(self, features: Tensor) -> Tensor:
+        return self.head(self._trunk(features))[:, ACTIONS:].float().sum(dim=1)
+
+    def _trunk(self, features: Tensor) -> Tensor:
+        return self.second(self.first(features).relu_()).relu_()
+
+
+class BeliefNetwork(nn.Module):
+    """Gives each slot the log weights of `kernels.beliefs`. A free one also reads the standard observation."""
+
+    def __init__(self, observation_size: int = 0) -> None:
+        super().__init__()
+        self.free = observation_size > 0
+        self.context = nn.Sequential(
+            _linear(WIDTH + observation_size, _BELIEF_WIDTH), nn.ReLU(True), _linear(_BELIEF_WIDTH, SLOTS * _SLOT_WIDTH)
+        )
+        self.slot = _linear(OWN_WIDTH, _SLOT_WIDTH)
+        traits = FREE_TRAITS if self.free else TRAITS
+        self.head = nn.Sequential(
+            nn.ReLU(True), _linear(_SLOT_WIDTH, _SLOT_WIDTH), nn.ReLU(True), _linear(_SLOT_WIDTH, traits)
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        hidden = self.slot(_own_slots(features)) + self.context(features).view(-1, SLOTS, _SLOT_WIDTH)
+        raw = self.head(hidden).float()
+        return raw * (1 + (raw / _LOG_WEIGHT_LIMIT).square()).rsqrt()

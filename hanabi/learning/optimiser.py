@@ -1,0 +1,88 @@
+"""SOAP (Vyas and others, 2024): Adam, run in the eigenbasis of each weight matrix's gradients.
+
+The features are strongly correlated and very unequal in how often they fire, and Adam alone needs many times
+the samples to get past that. The extra cost is a few matrix products a step.
+"""
+
+import torch
+from torch import Tensor
+
+_MOMENTUM, _MEMORY = 0.9, 0.99
+_COVARIANCE_PERIOD, _COVARIANCE_WEIGHT = 4, 0.03
+_EARLY_REFRESHES, _REFRESH_PERIOD = (1, 5, 13, 29, 61), 128
+
+
+class _Basis(torch.nn.Module):
+    """The eigenvectors of the gradients' covariance along one side of a matrix."""
+
+    covariance: Tensor
+    vectors: Tensor
+
+    def __init__(self, size: int, like: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("covariance", torch.zeros(size, size, device=like.device))
+        self.register_buffer("vectors", torch.eye(size, device=like.device, dtype=like.dtype))
+
+    def observe(self, gradient: Tensor) -> None:
+        self.covariance.lerp_((gradient @ gradient.T).float(), _COVARIANCE_WEIGHT)
+
+    def refresh(self) -> Tensor:
+        """Returns the rotation from the old basis to the new."""
+        scaled = self.covariance / (self.covariance.trace() + 1e-30)
+        scaled.diagonal().add_(1e-7)
+        vectors = torch.linalg.eigh(scaled).eigenvectors
+        rotation = vectors.T @ self.vectors.float()
+        self.vectors.copy_(vectors)
+        return rotation
+
+
+class _Matrix(torch.nn.Module):
+    """The state of one matrix. Both moments are kept in the rotated basis."""
+
+    precise: Tensor  # the weights in float32, which small steps need
+    mean: Tensor
+    square: Tensor
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.rows, self.columns = (_Basis(size, weight) for size in weight.shape)
+        self.register_buffer("precise", weight.to(torch.float32, copy=True))
+        self.register_buffer("mean", torch.zeros_like(self.precise))
+        self.register_buffer("square", torch.zeros_like(self.precise))
+
+    def direction(self, gradient: Tensor, step: int) -> Tensor:
+        if step % _COVARIANCE_PERIOD == 1:
+            self.rows.observe(gradient)
+            self.columns.observe(gradient.T)
+        if step in _EARLY_REFRESHES or step % _REFRESH_PERIOD == 0:
+            left, right = self.rows.refresh(), self.columns.refresh()
+            self.mean.copy_(left @ self.mean @ right.T)
+            self.square.copy_(left.square() @ self.square @ right.T.square())
+        rows, columns = self.rows.vectors, self.columns.vectors
+        rotated = (rows.T @ gradient @ columns).float()
+        self.mean.lerp_(rotated, 1 - _MOMENTUM)
+        self.square.lerp_(rotated.square_().add_(1e-20), 1 - _MEMORY)
+        return rows @ torch.rsqrt(self.square, out=rotated).mul_(self.mean).to(rows.dtype) @ columns.T
+
+
+class Optimiser(torch.nn.Module):
+    """A module, so that `state_dict` holds all that a resumed run needs."""
+
+    steps: Tensor
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self._weights = list(network.parameters())
+        self._states = [_Matrix(weight.data) for weight in self._weights]
+        self.states = torch.nn.ModuleList(self._states)
+        self.register_buffer("steps", torch.zeros((), dtype=torch.int64))
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Apply the gradients and clear them."""
+        step = int(self.steps.add_(1))
+        rate *= min(step / 30, 1) * (1 - _MEMORY**step) ** 0.5
+        for weight, state in zip(self._weights, self._states, strict=True):
+            assert weight.grad is not None
+            weight.copy_(state.precise.add_(state.direction(weight.grad, step).float(), alpha=-rate))
+            weight.grad = None

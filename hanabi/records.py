@@ -1,0 +1,185 @@
+"""Games in the JSON format of hanab.live: reading them from files, and turning them into decks and moves and back."""
+
+import codecs
+import gzip
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+from ..files import atomic_write, check_destination
+from ..reading.text import DECOMPRESSORS
+from .kernels.cards import SIDE
+from .kernels.state import COLOUR_HINT, DISCARD, MOST_TURNS, PLAY, RANK_HINT
+from .notation import all_moves
+from .rules import Rules
+
+_LONGEST_RECORD = 1 << 20  # characters
+_COLOURS_OF_VARIANT = {"No Variant": 5, "4 Suits": 4, "3 Suits": 3}
+_ENDINGS = (4, 5)  # types of action; 0 to 3 are the kinds of move
+_OTHER_RULES = ("allOrNothing", "detrimentalCharacters", "startingPlayer")
+# Looking a number up checks its type and its range at once.
+_CARD_NUMBERS = {(colour, rank + 1): colour * SIDE + rank for colour in range(SIDE) for rank in range(SIDE)}
+_KINDS = {kind: kind for kind in (PLAY, DISCARD, COLOUR_HINT, RANK_HINT)}
+_BYTES = {number: number for number in range(128)}
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_NEXT_RECORD = re.compile(r"(?<=\n)(?=\{)")
+
+
+class BadRecord(InputError):
+    """One game cannot be replayed. The others can."""
+
+
+class Entry(NamedTuple):
+    """What a file holds at some line: a JSON value, or the reason why it is not one."""
+
+    line: int
+    value: Any
+
+
+class Record(NamedTuple):
+    players: list[Any]
+    rules: Rules
+    deck: list[int]  # colour * 5 + rank
+    actions: list[int]  # kind, target and value of each in turn
+
+
+def read_entries(path: Path) -> Iterator[Entry]:
+    """The games in a file, whether it has one, one per line, or a list of them."""
+    decode, text, line = json.JSONDecoder().raw_decode, "", 1
+    blocks, more, at, skipping = _text_blocks(path), True, 0, False
+    while more or at < len(text):
+        if more and len(text) - at < _LONGEST_RECORD:
+            block = next(blocks, None)
+            text, at, more = text[at:] + (block or ""), 0, block is not None
+            continue
+        gap = (_NEXT_RECORD.search if skipping else _BETWEEN_RECORDS.match)(text, at)
+        start, skipping = gap.end() if gap else len(text), not gap
+        line, at = line + text.count("\n", at, start), start
+        if at < len(text):
+            try:
+                value, end = decode(text, at)
+            except (ValueError, RecursionError) as error:
+                value, end, skipping = BadRecord(f"is not JSON ({getattr(error, 'msg', 'too large')})"), at + 1, True
+            yield Entry(line, value)
+            line, at = line + text.count("\n", at, end), end
+
+
+def _text_blocks(path: Path) -> Iterator[str]:
+    try:
+        with DECOMPRESSORS.get(path.suffix.lower(), partial(Path.open, mode="rb"))(path) as file:
+            start = file.read(_LONGEST_RECORD)
+            blocks = chain([start], iter(partial(file.read, _LONGEST_RECORD), b""))
+            yield from codecs.iterdecode(blocks, json.detect_encoding(start), "replace")
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def parse_record(value: Any) -> Record:
+    if isinstance(value, BadRecord):
+        raise value
+    if not isinstance(value, dict) or not all(
+        isinstance(value.get(key), list) for key in ("players", "deck", "actions")
+    ):
+        raise BadRecord("is not a game: it needs lists of players, deck and actions")
+    rules = _rules(value)
+    return Record(value["players"], rules, _deck(value["deck"], rules), _actions(value["actions"]))
+
+
+def _rules(game: dict[str, Any]) -> Rules:
+    options = game.get("options") or {}
+    if not isinstance(options, dict):
+        raise BadRecord("has options that are not an object")
+    variant = options.get("variant", options.get("variantName", game.get("variant", "No Variant")))
+    if not isinstance(variant, str) or variant not in _COLOURS_OF_VARIANT:
+        raise BadRecord(f"has the unsupported variant {variant!r:.60}")
+    if changed := [name for name in _OTHER_RULES if options.get(name)]:
+        raise BadRecord(f"has the unsupported option {changed[0]}")
+    if not 2 <= (players := len(game["players"])) <= 5:
+        raise BadRecord(f"has {players} players, not 2 to 5")
+    extra_cards = bool(options.get("oneExtraCard")) - bool(options.get("oneLessCard"))
+    return _site_rules(players, _COLOURS_OF_VARIANT[variant], extra_cards)
+
+
+@cache
+def _site_rules(players: int, colours: int, extra_cards: int) -> Rules:
+    return Rules.preset(
+        players=players, colours=colours, hand_size=Rules.preset(players=players).hand_size + extra_cards
+    )
+
+
+def _deck(cards: list[Any], rules: Rules) -> list[int]:
+    try:
+        deck = [_CARD_NUMBERS[card["suitIndex"], card["rank"]] for card in cards]
+    except (KeyError, TypeError):
+        raise BadRecord("has a card that is not a suitIndex from 0 to 4 with a rank from 1 to 5") from None
+    if sorted(deck) != rules.cards:
+        raise BadRecord(f"has a deck that is not the {rules.deck_size} cards of its variant")
+    return deck
+
+
+def _actions(actions: list[Any]) -> list[int]:
+    """No game is as long as `MOST_TURNS`, so the replay finds fault with one that is cut there."""
+    numbers: list[int] = []
+    for turn, action in enumerate(actions[:MOST_TURNS], 1):
+        try:
+            kind = action["type"]
+            if kind in _ENDINGS:
+                break
+            numbers += _KINDS[kind], _BYTES[action["target"]], _BYTES[action["value"]] if kind > DISCARD else 0
+        except (KeyError, TypeError):
+            raise BadRecord(f"turn {turn}: the action's type, target or value is missing or out of range") from None
+    return numbers
+
+
+def check_exportable(rules: Rules) -> None:
+    site_games = (_site_rules(rules.players, colours, extra) for colours in (3, 4, 5) for extra in (-1, 0, 1))
+    if rules not in site_games:
+        raise InputError(
+            "hanab.live has no such game: it needs 3 to 5 colours, 5 ranks, 8 hints, 3 lives, "
+            "and hands within a card of the usual size"
+        )
+
+
+@contextmanager
+def exporter(path: Path | None, force: bool) -> Iterator[Callable[[dict[str, Any]], object]]:
+    """A function that adds a game to a file of one game per line, or that does nothing if there is no path."""
+    if path is None:
+        yield lambda game: None
+        return
+    check_destination(path, force)
+    if path.suffix.lower() in DECOMPRESSORS.keys() - {".gz"}:
+        raise InputError(f"{path}: games are exported as plain text or .gz")
+    packed = path.suffix.lower() == ".gz"
+    with atomic_write(path) as raw, gzip.GzipFile("", "wb", 6, raw, 0) if packed else nullcontext(raw) as file:
+        yield lambda game: file.write(json.dumps(game, separators=(",", ":")).encode() + b"\n")
+
+
+def to_hanab_live(rules: Rules, deck: Sequence[int], moves: Sequence[int], players: Sequence[str]) -> dict[str, Any]:
+    """A game that the site's "Watch Specific Replay" accepts, for rules that pass `check_exportable`."""
+    size, known, actions = rules.hand_size, all_moves(rules), []
+    hands = [list(range(seat * size, (seat + 1) * size)) for seat in range(rules.players)]
+    drawn = rules.players * size
+    for turn, move in enumerate(moves):
+        (kind, value, offset), hand = known[move], hands[turn % rules.players]
+        if offset:
+            actions.append(
+                {"type": kind, "target": (turn + offset) % rules.players, "value": value + (kind == RANK_HINT)}
+            )
+        else:
+            actions.append({"type": kind, "target": hand.pop(value)})
+            hand.append(drawn)
+            drawn += 1
+    options: dict[str, Any] = {"variant": next(name for name, n in _COLOURS_OF_VARIANT.items() if n == rules.colours)}
+    if extra := size - Rules.preset(players=rules.players).hand_size:
+        options["oneExtraCard" if extra > 0 else "oneLessCard"] = True
+    cards = [{"suitIndex": card // SIDE, "rank": card % SIDE + 1} for card in deck]
+    return {"players": list(players), "deck": cards, "actions": actions, "options": options}

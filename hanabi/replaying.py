@@ -1,0 +1,121 @@
+"""`skillkit.hanabi.replay`: recorded games, played through the simulator."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..wording import counted
+from .batches import new_games, scores_of
+from .kernels import replay as kernel
+from .kernels.state import MOST_TURNS, Bytes2
+from .records import BadRecord, Entry, Record, parse_record, read_entries
+from .rules import Rules
+
+_BATCH = 512
+_MOST_NAMED = 1000  # skipped games per file; the rest are only counted
+_FAULTS = {
+    kernel.ENDED: "the game has already ended",
+    kernel.NOT_HELD: "the card is not in the mover's hand",
+    kernel.BAD_TARGET: "the hint is not for another player",
+    kernel.BAD_VALUE: "the hint names no colour or rank of this game",
+    kernel.NO_HINTS: "there is no hint token left",
+    kernel.ALL_HINTS: "a discard needs a spent hint token",
+    kernel.TOUCHES_NOTHING: "the hint touches no card",
+    kernel.FROM_DECK: "playing the last card straight from the deck is not supported",
+}
+_log = logging.getLogger("skillkit")
+
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+class Replayed(NamedTuple):
+    id: int | str | None
+    players: list[Any]
+    rules: Rules
+    deck: list[int]  # colour * 5 + rank
+    moves: Bytes2  # in the standard numbering
+    score: int
+    finished: bool  # the game ended, or no more cards could score
+
+
+def replay(files: Files) -> list[dict[str, Any]]:
+    """A record of each game's `id`, `score`, `moves` and `finished`. Games that cannot be replayed are logged."""
+    return list(iter_replays(files))
+
+
+def iter_replays(files: Files) -> Iterator[dict[str, Any]]:
+    """The same records, without holding them all in memory."""
+    for game in read_games(files):
+        yield {"id": game.id, "score": game.score, "moves": len(game.moves), "finished": game.finished}
+
+
+def read_games(files: Files) -> Iterator[Replayed]:
+    """The games in hanab.live files, less those that cannot be replayed."""
+    paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    for path in paths:
+        path.open("rb").close()  # a missing file is better found before any output
+    found = False
+    for path in paths:
+        for game in _games_in(path):
+            found = True
+            yield game
+    if not found:
+        raise InputError(f"{', '.join(map(str, paths))}: no game could be replayed")
+
+
+def _games_in(path: Path) -> Iterator[Replayed]:
+    entries = read_entries(path)
+    total = skipped = 0
+    while batch := list(islice(entries, _BATCH)):
+        total += len(batch)
+        for entry, outcome in zip(batch, _replayed(batch), strict=True):
+            if isinstance(outcome, Replayed):
+                yield outcome
+            elif (skipped := skipped + 1) <= _MOST_NAMED:
+                name = "" if _id_of(entry) is None else f", game {_id_of(entry)!r:.60}"
+                _log.warning("%s, line %d%s: %s", path, entry.line, name, outcome)
+    if skipped:
+        _log.warning("%s: skipped %s of %s.", path, f"{skipped:,}", counted(total, "game"))
+
+
+def _id_of(entry: Entry) -> int | str | None:
+    given = entry.value.get("id") if isinstance(entry.value, dict) else None
+    return given if given is None or type(given) in (int, str) else ascii(given)[:60]
+
+
+def _replayed(batch: list[Entry]) -> list[Replayed | BadRecord]:
+    outcomes: dict[int, Replayed | BadRecord] = {}
+    by_rules: dict[Rules, dict[int, Record]] = defaultdict(dict)
+    for place, entry in enumerate(batch):
+        try:
+            record = parse_record(entry.value)
+            by_rules[record.rules][place] = record
+        except BadRecord as problem:
+            outcomes[place] = problem
+    for rules, records in by_rules.items():
+        ids = [_id_of(batch[place]) for place in records]
+        outcomes.update(zip(records, _follow(rules, ids, list(records.values())), strict=True))
+    return [outcomes[place] for place in range(len(batch))]
+
+
+def _follow(rules: Rules, ids: list[int | str | None], records: list[Record]) -> Iterator[Replayed | BadRecord]:
+    count = len(records)
+    games = new_games(rules, count, np.random.default_rng(0), [record.deck for record in records])
+    actions = bytearray().join(bytes(record.actions).ljust(3 * MOST_TURNS) for record in records)
+    lengths = np.array([len(record.actions) // 3 for record in records], np.int64)
+    moves, faults = np.empty((count, MOST_TURNS), np.int8), np.empty(count, np.int64)
+    finished = np.empty(count, np.bool_)
+    kernel.follow_actions(games, np.frombuffer(actions, np.int8).reshape(count, -1), lengths, moves, faults, finished)
+    columns = faults.tolist(), games["turn"].tolist(), scores_of(games).tolist(), finished.tolist()
+    for id_, record, row, fault, turns, score, ended in zip(ids, records, moves, *columns, strict=True):
+        if fault:
+            yield BadRecord(f"turn {turns + 1}: {_FAULTS[fault]}")
+        else:
+            yield Replayed(id_, record.players, rules, record.deck, row[:turns], score, ended)

@@ -1,0 +1,108 @@
+"""`skillkit.hanabi.simulate`: policies play, and the games stream into files."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import atomic_write, check_destination
+from ..progress import progress_bar
+from ..results.layout import new_layout
+from ..workers import Workers
+from .batches import decks_of, scores_of
+from .defaults import DEFAULT_BOT, SIMULATED_GAMES
+from .kernels.state import MOST_TURNS
+from .matches import Played, play_games
+from .policies import Policy, PolicySource, as_list, find_policies, rules_for
+from .records import check_exportable, exporter, to_hanab_live
+from .rules import Rules
+from .tally import Tally
+
+GAMES_FILE: Any = SimpleNamespace(format="skillkit-hanabi-games", format_version=1)
+
+
+def simulate(
+    policies: PolicySource | Sequence[PolicySource] = DEFAULT_BOT,
+    games: int = SIMULATED_GAMES,
+    players: int | None = None,
+    seed: int = 0,
+    *,
+    game: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    export: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    progress: bool = True,
+    **changes: int | None,
+) -> dict[str, Any]:
+    """Play games with one policy in every seat, or with one for each, and return their summary.
+
+    `out` is an HDF5 file for the scores, decks and moves, and `export` a file of hanab.live JSON. `changes` are
+    `colours`, `ranks`, `hand_size`, `hints` and `lives`.
+    """
+    out_path, export_path = (None if path is None else Path(path).expanduser() for path in (out, export))
+    if out_path and export_path and out_path.resolve() == export_path.resolve():
+        raise InputError("--out and --export name the same file")
+    with Workers(threads) as workers:
+        team = [find_policies(source, threads)[0] for source in as_list(policies)]
+        rules = rules_for(team, game, max(len(team), 2) if players is None else players, **changes)
+        if len(team) not in (1, rules.players):
+            raise InputError(f"name one policy, or one for each of the {rules.players} players")
+        team *= rules.players // len(team)
+        if export_path:
+            check_exportable(rules)
+        batches, tally, done = play_games(team, rules, games, [seed], workers), Tally(rules), 0
+        with (
+            exporter(export_path, force) as export_game,
+            _games_file(out_path, force, rules, team, games, seed) as store,
+            progress_bar("Playing", "games", games, progress) as advance,
+        ):
+            for played in batches:
+                tally.add(played.games)
+                store(played, done)
+                for number, record in enumerate(_exported(played, rules, team) if export_path else (), done + 1):
+                    export_game({"id": number, **record})
+                done += len(played.games)
+                advance(len(played.games))
+    return {"policies": " + ".join(policy.name for policy in team), "players": rules.players, **tally.record()}
+
+
+def _exported(played: Played, rules: Rules, team: list[Policy]) -> Iterator[dict[str, Any]]:
+    names = [f"{policy.name}-{seat + 1}" for seat, policy in enumerate(team)]
+    columns = decks_of(played.games).tolist(), played.moves.tolist(), played.games["turn"].tolist()
+    for deck, moves, turns in zip(*columns, strict=True):
+        yield to_hanab_live(rules, deck, moves[:turns], names)
+
+
+@contextmanager
+def _games_file(
+    path: Path | None, force: bool, rules: Rules, team: list[Policy], count: int, seed: int
+) -> Iterator[Callable[[Played, int], None]]:
+    """A function that stores a batch from some row on."""
+    if path is None:
+        yield lambda played, start: None
+        return
+    check_destination(path, force)
+    attributes = {"rules": asdict(rules), "policies": [policy.name for policy in team], "seed": seed}
+    with atomic_write(path) as file, new_layout(file, GAMES_FILE, attributes) as layout:
+        layout.root.create_dataset("game", (count,), np.int32).make_scale("game")
+        layout.axis("position", np.arange(rules.deck_size))
+        layout.axis("turn", np.arange(MOST_TURNS))
+        extra_axes = {"score": (), "lives": (), "turns": (), "deck": ("position",), "move": ("turn",)}
+        datasets = [layout.root["game"]]
+        datasets += [layout.variable(name, ("game", *axes), np.int8) for name, axes in extra_axes.items()]
+
+        def store(played: Played, start: int) -> None:
+            games, stop = played.games, start + len(played.games)
+            numbers = np.arange(start, stop) + 1
+            columns = numbers, scores_of(games), games["lives"], games["turn"], decks_of(games), played.moves
+            for dataset, column in zip(datasets, columns, strict=True):
+                dataset[start:stop] = column
+
+        yield store
