@@ -13,11 +13,13 @@ from ..domains.board import LATTICE, outcome_probabilities
 from ..domains.darts_01 import Darts201
 from ..errors import InputError
 from ..estimation import estimate
+from ..hanabi.extras import has
 from ..kernels.beliefs import jeeds_updates, meeds_updates
 from ..kernels.convolution import BlurMethod, gaussian_blur
 from ..progress import progress_bar
 from ..workers import Workers
 from . import baselines
+from .hanabi import stepping
 from .timing import seconds
 from .workloads import THROWS, baseline_seconds, write_throws
 
@@ -44,6 +46,8 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
             "convolution-narrow": partial(_convolution, 2048, 5),
             "convolution-fftw": partial(_convolution, 2048, 300, "fft"),
         }
+        if names or has("openspiel"):
+            benchmarks |= {name: partial(_hanabi, games, workers.threads) for name, games in stepping.BATCHES.items()}
         if unknown := set(names) - set(benchmarks):
             raise InputError(f"there is no benchmark {unknown.pop()!r}; choose from {', '.join(benchmarks)}")
         records = []
@@ -86,6 +90,10 @@ def _value_iteration(workers: Workers, full: bool) -> Timing:
     one = seconds(lambda: [domain.surface(sigma) for sigma in sigmas])
     shared = seconds(lambda: workers.map(domain.surface, sigmas)) if full else None
     return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
+
+
+def _hanabi(games: int, threads: int) -> Timing:
+    return Timing(f"step, {games:,} games", *stepping.seconds_per_step(games, threads))
 
 
 def _update(joint: bool) -> Timing:

@@ -48,6 +48,6 @@ def test_every_benchmark_runs(monkeypatch):
     monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
     monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
     records = suite.run([], threads=2, full=False)
-    assert len(records) == 10
+    assert len(records) == 12
     for record in records:
         assert record["ratio"] == pytest.approx(record["baseline_us"] / record["skillkit_us"])

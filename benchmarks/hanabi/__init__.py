@@ -1,0 +1,1 @@
+"""Hanabi's benchmarks and the off-team paper's experiments."""
