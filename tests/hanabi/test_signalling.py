@@ -1,0 +1,95 @@
+"""The signalling game of the off-belief paper, played by the same learner that plays Hanabi.
+
+Alice sees a cat or a dog. She switches a light on or off (0), stops (+1), or lifts a barrier so that Bob sees the
+pet (-5). Bob then stops (+0.5) or guesses the pet (+10 or -10).
+"""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+
+from skillkit.hanabi.learning.q_learning import QLearner, QSettings, View, best_actions
+
+ON, OFF, LIFT, STOP, UNMOVED, OVER = range(6)  # Alice's move; Bob's are to guess 0, to guess 1, and to stop
+GAMES = 512
+
+
+class Signalling:
+    """A state is the pet and Alice's move."""
+
+    def look(self, states):
+        pet, move = states.T
+        seen = 2 * move + pet * np.isin(move, (UNMOVED, LIFT))
+        return View(torch.eye(12)[seen], np.select([move == UNMOVED, move == OVER], [0b1111, 0], 0b111))
+
+    def act(self, states, actions):
+        pet, move = states.T
+        bobs = np.where(actions == 2, 0.5, np.where(actions == pet, 10, -10))
+        rewards = np.select([move == UNMOVED, move == OVER], [np.array([0, 0, -5, 1])[actions], 0], bobs)
+        move[:] = np.where((move == UNMOVED) & (actions != STOP), actions, OVER)
+        return rewards
+
+    def repeat(self, states, times):
+        return states.repeat(times, axis=0)
+
+
+class Tables(Signalling):
+    def __init__(self, random):
+        self.states, self._random = np.array([[number % 2, UNMOVED] for number in range(GAMES)]), random
+
+    def advance(self, actions):
+        self.act(self.states, actions)
+        over = self.states[:, 1] == OVER
+        self.states[over] = np.column_stack([self._random.integers(2, size=GAMES), [UNMOVED] * GAMES])[over]
+
+
+class Table(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(12, 5, bias=False)
+
+    def forward(self, features):
+        outputs = super().forward(features)
+        return outputs[:, 0], outputs[:, 1:].contiguous()
+
+    def value(self, features):
+        return self(features)[0]
+
+
+def trained(seed, off_belief):
+    random = np.random.default_rng(seed)
+
+    def imagine(states, view):
+        """Had Alice moved at random, the light would say nothing of the pet."""
+        fictitious, hidden = states.copy(), off_belief & np.isin(states[:, 1], (ON, OFF))
+        fictitious[hidden, 0] = random.integers(2, size=hidden.sum())
+        return fictitious, np.ones(len(states), bool)
+
+    torch.manual_seed(seed)
+    network, settings = Table(), QSettings(trials=3, spread=10, exploration=(0.9, 0.3))
+    learner = QLearner(network, Signalling(), Tables(random), imagine, settings, random, untrained=False)
+    for step in range(250):
+        learner.step(1.2 * (1 - step / 250) ** 2)
+    return network
+
+
+@torch.no_grad()
+def score(alice, bob):
+    world, states, total = Signalling(), np.array([[0, UNMOVED], [1, UNMOVED]]), 0
+    for player in (alice, bob):
+        view = world.look(states)
+        total += world.act(states, best_actions(player(view.features)[1], view)).mean()
+    return total
+
+
+def test_off_belief_learning_lifts_the_barrier_for_anyone():
+    agents = [trained(seed, off_belief=True) for seed in range(3)]
+    assert [score(alice, bob) for alice in agents for bob in agents] == pytest.approx([5] * 9)
+
+
+def test_self_play_finds_a_handshake_that_fails_between_seeds():
+    agents = [trained(seed, off_belief=False) for seed in range(6)]
+    agents = [agent for agent in agents if score(agent, agent) == 10]  # a few settle for a code for one pet
+    assert len(agents) >= 4
+    assert {score(alice, bob) for alice, bob in permutations(agents, 2)} == {10, -10}

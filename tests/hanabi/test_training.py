@@ -1,0 +1,176 @@
+import json
+import pickle
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+import xarray
+from support import command
+
+from skillkit import InputError
+from skillkit.hanabi import Rules, VectorEnv, evaluate, simulate, train
+from skillkit.hanabi.learning import positions, training
+from skillkit.hanabi.learning.beliefs import BeliefLearner, LearnedBelief, score_hands
+from skillkit.hanabi.learning.checkpoints import load_agent
+from skillkit.hanabi.learning.devices import working_type
+from skillkit.hanabi.learning.network import BeliefNetwork
+from skillkit.hanabi.learning.settings import PRESETS
+from skillkit.hanabi.learning.tables import LiveTables
+from skillkit.hanabi.learning.world import Hanabi
+from skillkit.hanabi.policies import BOTS, bot_player
+
+TINY = {"width": 16, "batch": 32, "samples": 200, "threads": 1}
+STORED = Path(__file__).parent / "stored"
+CPU = torch.device("cpu")
+
+
+@pytest.fixture
+def no_figure(monkeypatch):
+    monkeypatch.setattr(training, "plot_curves", lambda *arguments: None)
+    monkeypatch.setattr(training, "_FINAL_GAMES", 16)
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    path = tmp_path_factory.mktemp("records") / "games.jsonl"
+    simulate(["cautious", "ranks"], 150, export=path)
+    return path
+
+
+def test_a_few_seconds_of_level_one_play_sensibly(tmp_path):
+    (level,) = train(tmp_path, levels=1, samples=120_000, width=64, batch=256, threads=1)
+    summary = evaluate(tmp_path, games=300)[0]
+    assert summary["self_play"] > 15 and summary["self_play"] == pytest.approx(level["score"], abs=1)
+    with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
+        assert curves["score"].values[-1] == level["score"] and (np.diff(curves["samples"]) > 0).all()
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_trains_each_of_its_levels(tmp_path, no_figure, records, preset):
+    levels = min(PRESETS[preset].get("levels", 2), 2)
+    needs = {"clone": {"records": records}, "human-ai": {"partner": records}, "ad-hoc": {"partner_games": 20}}
+    summary = train(tmp_path, preset, levels=levels, **TINY, **needs.get(preset, {}))
+    assert [record["level"] for record in summary] == [1, 2][:levels]
+    assert all(record["score"] >= 0 for record in summary)
+    policies = [load_agent(file) for file in sorted(tmp_path.glob("level-*"))]
+    assert [game for _, game in policies] == [PRESETS[preset].get("game", "full")] * levels
+    assert ("valid_share" in summary[0]) == preset.startswith("two-life")
+    if preset == "rank-agent":
+        assert not np.isin(VectorEnv(200, seed=0).policy_actions(str(tmp_path)), range(10, 15)).any()
+
+
+def test_a_clone_predicts_the_player_it_was_given(tmp_path, no_figure, records):
+    moves = positions.from_file(str(records), Rules(), "ranks-2").moves
+    assert len(moves) > 4000 and not np.isin(moves, range(10, 15)).any()
+    (clone,) = train(
+        tmp_path, "clone", records=records, player="ranks-2", samples=20_000, width=64, batch=128, threads=1
+    )
+    assert clone["accuracy"] > 0.6
+
+
+def learned(target, behaviour):
+    """A belief about one bot, trained mostly on the games of another."""
+    torch.manual_seed(0)
+    rules, random = Rules(), np.random.default_rng(0)
+    belief = LearnedBelief(BeliefNetwork().to(working_type(CPU)), rules, random)
+    own, other = LiveTables(rules, 16, random, target), LiveTables(rules, 112, random, behaviour)
+    learner = BeliefLearner(belief, Hanabi(CPU), target, own, [(behaviour, other)])
+    for step in range(150):
+        learner.step(0.003 * (1 - step / 150))
+    return belief
+
+
+def gain_over_counting(belief, player):
+    games = LiveTables(Rules(), 2000, np.random.default_rng(1), player).states
+    weights = belief.log_weights(games, Hanabi(CPU).look(games)).detach().exp().numpy()
+    return score_hands(games, np.ones_like(weights))[0].mean() - score_hands(games, weights)[0].mean()
+
+
+def test_a_belief_learns_its_targets_conventions_and_not_those_of_the_off_team_games():
+    conventional = bot_player(BOTS["conventional"])
+    assert gain_over_counting(learned(conventional, conventional), conventional) > 0.1
+    assert gain_over_counting(learned(bot_player(BOTS["random"]), conventional), conventional) < 0.02
+
+
+def test_a_killed_run_resumes(tmp_path):
+    options = ["--levels", 2, "--samples", 12_000, "--width", 16, "--batch", 32, "--threads", 1]
+    with subprocess.Popen(
+        command("hanabi", "train", "--out", tmp_path, *options), stderr=subprocess.DEVNULL
+    ) as process:
+        while not (tmp_path / "curves.h5").exists() and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    assert not (tmp_path / "level-2.safetensors").exists()
+    with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
+        before = curves["seconds"].values.tolist()
+    with pytest.raises(InputError, match="levels 2, not 3; pass --force"):
+        train(tmp_path, levels=3)
+    summary = train(tmp_path, threads=1)
+    assert summary[-1]["samples"] == pytest.approx(12_000, abs=100)
+    with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
+        assert curves["seconds"].values[: len(before)].tolist() == before
+    assert train(tmp_path) == summary
+
+
+def test_a_seed_repeats_and_a_run_can_be_built_upon(tmp_path, no_figure):
+    def weights(run):
+        return load_agent(tmp_path / run / "level-1.safetensors")[0].network.first.weight
+
+    for run, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train(tmp_path / run, levels=1, seed=seed, **TINY)
+    (added,) = train(tmp_path / "d", levels=2, start=tmp_path / "a", partner="cautious", **TINY)
+    assert added["level"] == 2
+    assert (
+        weights("a").equal(weights("b")) and weights("a").equal(weights("d")) and not weights("a").equal(weights("c"))
+    )
+    train(tmp_path / "d", levels=1, force=True, **TINY)
+    assert not (tmp_path / "d" / "level-2.safetensors").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"minutes": 1, "samples": 5}, "not both"),
+        ({"minutes": float("nan")}, "--minutes must be"),
+        ({"preset": "clone"}, "--records"),
+        ({"preset": "self-play", "levels": 2}, "is for off-belief learning"),
+        ({"partner": "nobody"}, "no policy 'nobody'"),
+        ({"device": "abacus"}, "no device 'abacus'"),
+        ({"game": "huge"}, "no game 'huge'"),
+    ],
+)
+def test_bad_settings_are_refused_before_anything_is_written(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        train(tmp_path / "run", **settings)
+    assert not any(tmp_path.iterdir())
+
+
+def test_loading_runs_no_code_and_refuses_damage(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "sprung",)
+
+    whole = (STORED / "run" / "level-1.safetensors").read_bytes()
+    tensors = safetensors.torch.load(whole)
+    metadata = {
+        "format": "skillkit-hanabi-policy",
+        "format_version": "1",
+        "details": json.dumps({"game": "full", "colour_hints": True}),
+    }
+    for content, message in [
+        (pickle.dumps(Trap()), "is not a trained policy"),
+        (whole[:-9], "damaged"),
+        (safetensors.torch.save(tensors), "is not a trained policy"),
+        (safetensors.torch.save(tensors | {"head.weight": torch.zeros(3)}, metadata), "damaged"),
+        (safetensors.torch.save({name: value / 0 for name, value in tensors.items()}, metadata), "damaged"),
+        (safetensors.torch.save(tensors, metadata | {"format_version": "2"}), "upgrade skillkit"),
+    ]:
+        (tmp_path / "policy").write_bytes(content)
+        with pytest.raises(InputError, match=message):
+            evaluate(tmp_path / "policy")
+    assert not (tmp_path / "sprung").exists()
