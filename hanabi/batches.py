@@ -50,7 +50,7 @@ def whole_numbers(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArra
 
 def renumbered(cards: NDArray[Any]) -> Bytes2:
     """From the users' numbering of cards to the kernels', or back. -1 stands for no card."""
-    return np.where(cards < 0, -1, transposed(cards)).astype(np.int8, order="C")  # type: ignore[arg-type]
+    return np.where(cards < 0, -1, transposed(cards.astype(np.int16))).astype(np.int8, order="C")  # type: ignore[arg-type]
 
 
 def taken(games: Games, rows: ArrayLike) -> Games:
@@ -85,7 +85,7 @@ def advance(games: Games, moves: Index1, redeal: bool = False) -> Index1:
 
 
 def in_blocks(kernel: Callable[..., None], *arguments: Any, threads: int, least: int) -> None:
-    """Call a kernel whose arrays all have a row per game, giving each thread at least `least` rows."""
+    """Call a kernel whose arrays all have a row per game, on blocks of at least `least` rows."""
     rows = len(arguments[0])
     blocks = min(threads, rows // least)
     if blocks <= 1:

@@ -16,6 +16,7 @@ from .kernels import observation
 from .kernels.cards import CARDS
 from .kernels.state import Bytes2, Flags2, Games
 from .notation import describe_move
+from .recycling import Recycler
 from .rules import Rules
 
 MAX_GAMES = 1 << 24
@@ -80,8 +81,8 @@ class VectorEnv:
         """Make one move in each game. Returns the next mover's observation and mask, the rewards and the endings."""
         moves, count = check_moves(self._move_sets, actions, self.rules), len(self)
         results = (
-            np.empty((count, self._observation_size), np.int8),
-            np.empty((count, self._move_count), np.bool_),
+            self._observations.take(),
+            np.empty((count, self.rules.move_count), np.bool_),
             np.empty(count, np.float32),
             np.empty(count, np.bool_),
         )
@@ -94,7 +95,7 @@ class VectorEnv:
         moves = np.empty(len(self), np.int64)
         self._calls += 1
         arguments = self._move_sets, self._action_seeds, moves, self._calls
-        in_blocks(observation.random_moves, *arguments, threads=self.threads, least=32 * _LEAST_PER_THREAD)
+        in_blocks(observation.random_moves, *arguments, threads=self.threads, least=16 * _LEAST_PER_THREAD)
         return moves
 
     def policy_actions(self, policy: str) -> Index1:
@@ -185,7 +186,7 @@ class VectorEnv:
 
     def _adopt(self, games: Games) -> None:
         self._games, self._move_sets = games, legal_of(games, self.rules)[0]
-        self._observation_size, self._move_count = self.rules.observation_size, self.rules.move_count
+        self._observations = Recycler(len(games), self.rules.observation_size)
         self._final_scores = np.full(len(games), -1, np.int64)
         self._action_seeds, self._calls = seeds(self._deals, len(games)), 0
         self._policies: dict[str, Callable[[Games], Index1]] = {}

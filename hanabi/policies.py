@@ -64,14 +64,13 @@ def find_policies(source: PolicySource, threads: int | None = None) -> list[Poli
         return [trained(name, levels[max(levels)])]
     if name in BOTS:
         return [Policy(name, lambda rules, count: bot_player(BOTS[name]), bot=BOTS[name])]
-    if name in shipped:
-        return [trained(f"{name}/{file.stem}", file) for file in shipped[name]]
-    if files := [file for file in shipped.get(path.parent.name, []) if file.stem == path.name]:
-        return [trained(name, files[0])]
+    seeds = {f"{group}/{file.stem}": file for group, files in shipped.items() for file in files}
+    if found := [trained(seed, file) for seed, file in seeds.items() if name in (seed, seed.partition("/")[0])]:
+        return found
     if path.is_file():
         return [trained(name, path)]
     if path.is_dir():
-        raise InputError(f"{name}: holds no trained level")
+        raise InputError(f"{name}: holds no finished level; `skillkit hanabi train --out {name}` resumes a run")
     raise InputError(f"there is no policy {name!r}; give a run, a checkpoint, or one of {', '.join([*BOTS, *shipped])}")
 
 

@@ -23,6 +23,7 @@ from .notation import all_moves
 from .rules import Rules
 
 _LONGEST_RECORD = 1 << 20  # characters
+_MOST_BROKEN = 1000
 _COLOURS_OF_VARIANT = {"No Variant": 5, "4 Suits": 4, "3 Suits": 3}
 _ENDINGS = (4, 5)  # types of action; 0 to 3 are the kinds of move
 _OTHER_RULES = ("allOrNothing", "detrimentalCharacters", "startingPlayer")
@@ -31,7 +32,7 @@ _CARD_NUMBERS = {(colour, rank + 1): colour * SIDE + rank for colour in range(SI
 _KINDS = {kind: kind for kind in (PLAY, DISCARD, COLOUR_HINT, RANK_HINT)}
 _BYTES = {number: number for number in range(128)}
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
-_NEXT_RECORD = re.compile(r"(?<=\n)(?=\{)")
+_NEXT_RECORD = re.compile(r"\n(?=\{)")  # where to go on after text that is not JSON
 
 
 class BadRecord(InputError):
@@ -54,23 +55,24 @@ class Record(NamedTuple):
 
 def read_entries(path: Path) -> Iterator[Entry]:
     """The games in a file, whether it has one, one per line, or a list of them."""
-    decode, text, line = json.JSONDecoder().raw_decode, "", 1
-    blocks, more, at, skipping = _text_blocks(path), True, 0, False
+    decode, blocks = json.JSONDecoder().raw_decode, _text_blocks(path)
+    text, at, line, broken, more, skipping = "", 0, 1, 0, True, False
     while more or at < len(text):
         if more and len(text) - at < _LONGEST_RECORD:
             block = next(blocks, None)
             text, at, more = text[at:] + (block or ""), 0, block is not None
             continue
         gap = (_NEXT_RECORD.search if skipping else _BETWEEN_RECORDS.match)(text, at)
-        start, skipping = gap.end() if gap else len(text), not gap
-        line, at = line + text.count("\n", at, start), start
-        if at < len(text):
+        end, skipping = gap.end() if gap else len(text) - more, not gap
+        if gap and end == at < len(text):
             try:
                 value, end = decode(text, at)
             except (ValueError, RecursionError) as error:
+                if (broken := broken + 1) > _MOST_BROKEN:
+                    raise InputError(f"{path}: has over {_MOST_BROKEN:,} lines that are not JSON") from None
                 value, end, skipping = BadRecord(f"is not JSON ({getattr(error, 'msg', 'too large')})"), at + 1, True
             yield Entry(line, value)
-            line, at = line + text.count("\n", at, end), end
+        line, at = line + text.count("\n", at, end), end
 
 
 def _text_blocks(path: Path) -> Iterator[str]:

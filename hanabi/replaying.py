@@ -60,7 +60,7 @@ def read_games(files: Files) -> Iterator[Replayed]:
     """The games in hanab.live files, less those that cannot be replayed."""
     paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     for path in paths:
-        path.open("rb").close()  # a missing file is better found before any output
+        path.stat()  # a missing file is better found before any output
     found = False
     for path in paths:
         for game in _games_in(path):

@@ -7,7 +7,7 @@ from ...hanabi import Rules, VectorEnv
 from ...hanabi.extras import require
 from ..timing import seconds
 
-BATCHES = {"hanabi": 1024, "hanabi-large": 65_536}
+BATCHES = {"hanabi": 1024, "hanabi-large": 262_144}
 _OUR_STEPS, _THEIR_STEPS = 1 << 21, 10_000
 
 

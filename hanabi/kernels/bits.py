@@ -8,9 +8,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...kernels.jit import helper
+from ...kernels.jit import CPU_FEATURES, helper
 
 WORD = 64
+_FAST_DEPOSIT = "+avx512f" in CPU_FEATURES and "+bmi2" in CPU_FEATURES
 LANES = 32  # float32 numbers that `scale_where` and `sum_where` take at once
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
@@ -112,9 +113,24 @@ def first(number: int) -> int:
     return (1 << number) - 1
 
 
+@intrinsic
+def _deposit(typing: Any, bits: Any, places: Any) -> Any:
+    """x86's `pdep`, which every processor with AVX-512 does in three cycles."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not _FAST_DEPOSIT:
+            return values[0]  # never reached
+        kind = ir.FunctionType(values[0].type, [value.type for value in values])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64"), values)
+
+    return types.int64(types.int64, types.int64), generate
+
+
 @helper
 def nth(bits: int, skipped: int) -> int:
     """The place of the set bit that has `skipped` set bits below it."""
+    if _FAST_DEPOSIT:
+        return lowest(_deposit(1 << skipped, bits))
     place = 0
     for width in (32, 16, 8, 4, 2, 1):
         place += width * (count(bits & first(place + width)) <= skipped)

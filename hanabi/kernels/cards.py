@@ -30,23 +30,23 @@ SPACED = np.array(
 
 @helper
 def colour_of(card: int) -> int:
-    return card % SIDE
+    return card - SIDE * rank_of(card)
 
 
 @helper
 def rank_of(card: int) -> int:
-    return card // SIDE
+    return card * 52 >> 8  # card // 5, without the care that Python's division takes over signs
 
 
 @helper
 def transposed(card: int) -> int:
-    return card % SIDE * SIDE + card // SIDE
+    return colour_of(card) * SIDE + rank_of(card)
 
 
 @helper
 def matching(colours: int, ranks: int) -> int:
     """The set of cards with one of these colours and one of these ranks."""
-    return colours * SPACED[SIDE, ranks]
+    return colours * SPACED[SIDE, np.uint8(ranks)]
 
 
 @helper

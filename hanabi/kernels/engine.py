@@ -36,7 +36,10 @@ def hint_of(game: Game, move: int) -> tuple[int, bool, int]:
     """The inverse of `hint_move`."""
     by_rank = move >= hint_move(game, 1, True, 0)
     number, values = move - hint_move(game, 1, by_rank, 0), game.ranks if by_rank else game.colours
-    return 1 + number // values, by_rank, number % values
+    offset = 1
+    while number >= values:
+        offset, number = offset + 1, number - values
+    return offset, by_rank, number
 
 
 @helper
@@ -113,8 +116,9 @@ def deal(game: Game, stacked: bool) -> None:
     game.last.kind = game.last.kind_before = NO_MOVE
     for index in range(SIDE):
         game.fireworks[index] = game.held_count[index] = 0
-    for position in range(game.players * game.hand_size):
-        _draw(game, position // game.hand_size)
+    for seat in range(game.players):
+        for _ in range(game.hand_size):
+            _draw(game, seat)
 
 
 @helper
@@ -158,7 +162,7 @@ def _score_card(game: Game, card: int) -> None:
 @helper
 def _lose_card(game: Game, card: int) -> None:
     rank = rank_of(card)
-    start = colour_of(card) * (game.deck_size // game.colours) + (2 * rank + 1) * (rank > 0)
+    start = colour_of(card) * max(2 * game.ranks, 3) + (2 * rank + 1) * (rank > 0)
     places = first(count(among(full_pile(game.colours, game.ranks), 1 << card))) << start
     game.discards |= ((game.discards & places) << 1 | 1 << start) & places
     if not (game.unspent | game.dead) >> card & 1:

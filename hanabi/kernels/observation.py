@@ -3,27 +3,30 @@
 Each part of the vector is put together as the bits of one integer, and unpacked by one vector store.
 """
 
+import numpy as np
+
 from ...kernels.jit import Flags1, Index1, Single1, helper, kernel
 from .bits import first, pick, scramble, unpack
 from .cards import SPACED, colour_of, rank_of
 from .engine import deal, legal_moves, make_move
-from .state import COLOUR_HINT, NO_MOVE, RANK_HINT, Bytes2, Flags2, Game, Games, cards_left, held_by, score, seat_after
+from .state import COLOUR_HINT, NO_MOVE, RANK_HINT, Bytes2, Flags2, Game, Games, cards_left, score, seat_after
 
 
 @helper
-def _card_bit(game: Game, card: int) -> int:
-    return 1 << colour_of(card) * game.ranks + rank_of(card)
+def _card_bit(card: int, ranks: int) -> int:
+    return 1 << colour_of(card) * ranks + rank_of(card)
 
 
 @helper
 def _write_hands(game: Game, seat: int, out: Bytes2, at: int) -> int:
+    hand_size, ranks, cards = game.hand_size, game.ranks, game.colours * game.ranks
     short = 1 * (game.held_count[seat] < game.hand_size)
     for offset in range(1, game.players):
         other = seat_after(game, seat, offset)
         short |= (game.held_count[other] < game.hand_size) << offset
-        for slot in range(game.hand_size):
-            bits = _card_bit(game, held_by(game, other, slot).card) if slot < game.held_count[other] else 0
-            at = unpack(out, at, bits, game.colours * game.ranks)
+        start, filled = other * hand_size, game.held_count[other]
+        for slot in range(hand_size):
+            at = unpack(out, at, _card_bit(game.held[np.uint64(start + slot)].card, ranks) * (slot < filled), cards)
     return unpack(out, at, short, game.players)
 
 
@@ -50,7 +53,7 @@ def _write_last_move(game: Game, seat: int, out: Bytes2, at: int) -> int:
             hint |= last.slots << players + game.colours + game.ranks
         else:
             outcome = last.scored | last.earned_hint << 1
-            spent = last.slots | (_card_bit(game, last.value) | outcome << cards) << game.hand_size
+            spent = last.slots | (_card_bit(last.value, game.ranks) | outcome << cards) << game.hand_size
     at = unpack(out, at, actor | hint << players + 4, 2 * players + 4 + game.colours + game.ranks + game.hand_size)
     return unpack(out, at, spent, game.hand_size + cards + 2)
 
@@ -60,11 +63,12 @@ def _write_knowledge(game: Game, seat: int, out: Bytes2, at: int) -> int:
     colours, ranks, hand_size = game.colours, game.ranks, game.hand_size
     for offset in range(game.players):
         other = seat_after(game, seat, offset)
+        start, filled = other * hand_size, game.held_count[other]
         for slot in range(hand_size):
-            held = held_by(game, other, slot)
+            held = game.held[np.uint64(start + slot)]
             told = held.colours * held.told_colour | held.ranks * held.told_rank << colours
-            bits = SPACED[ranks, held.colours] * held.ranks | told << colours * ranks
-            at = unpack(out, at, bits * (slot < game.held_count[other]), colours * ranks + colours + ranks)
+            bits = SPACED[np.uint8(ranks), np.uint8(held.colours)] * held.ranks | told << colours * ranks
+            at = unpack(out, at, bits * (slot < filled), colours * ranks + colours + ranks)
     return at
 
 

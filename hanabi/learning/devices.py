@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ...errors import InputError
+from ...kernels.jit import CPU_FEATURES
 
 # Once it has freed a block this large, glibc recycles smaller ones, which spares every step its page faults.
 np.empty(30 << 20, np.uint8)
@@ -27,7 +28,7 @@ def working_type(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = "+avx512bf16" in CPU_FEATURES
     return torch.bfloat16 if native else torch.float32
 
 

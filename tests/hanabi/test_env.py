@@ -40,6 +40,14 @@ def test_the_seed_alone_decides_the_games():
     assert history(fresh) == history(used)
 
 
+def test_observations_that_are_kept_are_never_overwritten():
+    env = VectorEnv(8192, seed=0)
+    kept = env.step(env.random_actions())[0][100:, 3:]
+    before = kept.copy()
+    addresses = {env.step(env.random_actions())[0].ctypes.data for _ in range(5)}
+    assert (kept == before).all() and len(addresses) == 1
+
+
 def test_decks_are_shuffled_evenly_and_whatever_the_moves():
     env = VectorEnv(20_000, seed=0, auto_reset=False)
     decks = env.decks
