@@ -10,12 +10,15 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 from ..domains.board import LATTICE, outcome_probabilities
+from ..domains.checkouts import SUCCESSORS, Turns
 from ..domains.darts_01 import Darts201
+from ..domains.darts_2d import Darts2D
 from ..errors import InputError
 from ..estimation import estimate
 from ..hanabi.extras import has
 from ..kernels.beliefs import jeeds_updates, meeds_updates
 from ..kernels.convolution import BlurMethod, gaussian_blur
+from ..kernels.noise import Noise
 from ..progress import progress_bar
 from ..workers import Workers
 from . import baselines
@@ -39,6 +42,8 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
         benchmarks: dict[str, Callable[[], Timing]] = {
             **{domain: partial(_estimate, domain, workers.threads) for domain in THROWS},
             "value-iteration": partial(_value_iteration, workers, full),
+            "turns": _turns,
+            "aim-map": _aim_map,
             "jeeds-update": partial(_update, joint=True),
             "meeds-update": partial(_update, joint=False),
             "convolution": partial(_convolution, 341, 25),
@@ -85,15 +90,35 @@ def _value_iteration(workers: Workers, full: bool) -> Timing:
     """Ours starts from the ring radii. The baseline is handed the probabilities."""
     domain = Darts201()
     sigmas = domain.hypotheses.sigmas if full else domain.hypotheses.sigmas[2:17:7]
-    tables = [outcome_probabilities(domain.rings, sigma)[:, : len(LATTICE.cell)] for sigma in sigmas]
+    noises = list(map(Noise.round, sigmas))
+    tables = [outcome_probabilities(domain.rings, noise)[:, : len(LATTICE.cell)] for noise in noises]
     baseline = seconds(lambda: [baselines.value_iteration(table, domain.successors) for table in tables])
-    one = seconds(lambda: [domain.surface(sigma) for sigma in sigmas])
-    shared = seconds(lambda: workers.map(domain.surface, sigmas)) if full else None
+    one = seconds(lambda: list(map(domain.surface, noises)))
+    shared = seconds(lambda: workers.map(domain.surface, noises)) if full else None
     return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
 
 
 def _hanabi(games: int, threads: int) -> Timing:
     return Timing(f"step, {games:,} games", *stepping.seconds_per_step(games, threads))
+
+
+def _turns() -> Timing:
+    """501 in turns of three darts, given the probabilities."""
+    table = Darts201().probabilities(Noise.round(25))
+    Turns.solve(table)
+    return Timing(
+        "value function", seconds(lambda: baselines.turns(table, SUCCESSORS)), seconds(lambda: Turns.solve(table))
+    )
+
+
+def _aim_map() -> Timing:
+    domain = Darts2D()
+
+    def ours() -> object:
+        return domain.fine_surface(Noise.round(25)).values(domain.recurring_states)
+
+    ours()
+    return Timing("1 mm map", seconds(lambda: baselines.aim_map(domain.rings, 25)), seconds(ours))
 
 
 def _update(joint: bool) -> Timing:

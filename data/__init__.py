@@ -1,1 +1,1 @@
-"""Example files and the fitted models that ship with skillkit."""
+"""Fitted models and examples that ship with skillkit."""

@@ -3,7 +3,9 @@
 import math
 
 import numpy as np
+from matplotlib.path import Path
 from scipy.special import logsumexp, ndtr, softmax
+from scipy.stats.qmc import MultivariateNormalQMC
 
 NUMBERS = [20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8, 11, 14, 9, 12, 5, 25]
 RINGS = (6.35, 15.9, 99, 107, 162, 170)
@@ -67,6 +69,26 @@ def value_iteration(probabilities, successors):
         throws = updated
 
 
+def turn_values(probabilities, successors, lowest):
+    """Expected darts by (score when the turn began, darts in hand, score). A successor of -1 is a bust."""
+    chances = np.vstack([probabilities, 1 - probabilities.sum(axis=0)])
+    values = {}
+
+    def needed(start, hand, score):
+        return 0 if score == 0 else values.get((start, hand, score) if hand else (score, 3, score), 0)
+
+    for start in range(lowest, len(successors)):
+        before = -1
+        while abs(needed(start, 3, start) - before) > 1e-9:
+            before = needed(start, 3, start)
+            for hand in (1, 2, 3):
+                for score in range(lowest, start + 1):
+                    lefts = [*successors[score], score]
+                    after = [hand - 1 + before if left < 0 else needed(start, hand - 1, left) for left in lefts]
+                    values[start, hand, score] = 1 + (after @ chances).min()
+    return values
+
+
 def log_density(targets, sigma, throw):
     """`targets` is [target, dimension]."""
     squares = np.sum((targets - throw[: targets.shape[1]]) ** 2, axis=1)
@@ -108,3 +130,13 @@ def blur(grid, sigma):
     total = np.exp(-0.5 * (np.arange(-2000, 2001) / sigma) ** 2).sum()
     down, across = (np.exp(-0.5 * (np.subtract.outer(*[np.arange(n)] * 2) / sigma) ** 2) / total for n in grid.shape)
     return down @ grid @ across
+
+
+def expected_rewards(reward, aims, covariance, random):
+    """By quasi-random sampling of `reward(x, y)`."""
+    misses = MultivariateNormalQMC(np.zeros(2), covariance, seed=random).random(1 << 15)
+    return np.array([reward(*(aim + misses).T).mean() for aim in aims])
+
+
+def in_polygon(corners, x, y):
+    return Path(corners).contains_points(np.column_stack([x, y]))

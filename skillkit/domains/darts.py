@@ -1,6 +1,5 @@
 """What the domains played on a dartboard share."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..hypotheses import Hypotheses
-from .base import Domain, Positions
-from .board import LATTICE, TARGET_RADIUS, TARGETS, outcome_probabilities, read_rings
+from ..kernels.dartboard import WEDGE_ANGLE, WEDGES, outcomes_at
+from ..kernels.noise import Noise
+from .averages import averages
+from .base import Domain, Outline, Positions, States
+from .board import LATTICE, STANDARD_NUMBERS, TARGET_RADIUS, TARGETS, outcome_probabilities, read_rings, segment_names
+from .region import Region, circle
 
 _NEAR = 40.0  # mm from the bull; a whole board in centimetres or inches lies within this
 _TIGHTEST = 5.0  # mm; no one's median miss of the bull is smaller
@@ -20,11 +23,11 @@ _FAR = 500.0  # mm; no one's median miss is larger
 class DartboardDomain(Domain):
     unit = "mm"
     axes = ("x", "y")
-    scales = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "board": TARGET_RADIUS}  # noqa: RUF012
+    scales = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "board": TARGET_RADIUS}
     hypotheses = Hypotheses(np.linspace(2.5, 150.5, 33), np.logspace(-3, 1.5, 33))
     simulated_sigmas = (3.0, 150.5)
     sigma_limits = (1.0, 1000.0)
-    area = math.pi * TARGET_RADIUS**2
+    region = Region.disc(TARGET_RADIUS)
     targets, lattice = TARGETS, LATTICE
 
     def __init__(self, rings: str | Sequence[float] = "standard") -> None:
@@ -33,8 +36,27 @@ class DartboardDomain(Domain):
     def settings(self) -> dict[str, Any]:
         return {"rings": list(self.rings)}
 
-    def probabilities(self, sigma: float) -> NDArray[np.float32]:
-        return outcome_probabilities(self.rings, sigma, self.targets, self.lattice)
+    def probabilities(self, noise: Noise) -> NDArray[np.float32]:
+        return outcome_probabilities(self.rings, noise, self.targets, self.lattice)
+
+    def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+        return averages(self.rings, sigmas)
+
+    def numbers(self, state: States | None) -> NDArray[Any]:
+        """The board's: clockwise from the top, then the outer bull."""
+        return STANDARD_NUMBERS
+
+    def target_names(self, state: States, positions: Positions) -> list[str]:
+        names = segment_names(self.numbers(state))
+        return [names[outcome] for outcome in outcomes_at(self.rings, positions)]
+
+    def outline(self, state: States | None = None) -> Outline:
+        angles = WEDGE_ANGLE / 2 * np.arange(2 * WEDGES)
+        middles, wires = np.column_stack([np.sin(angles), np.cos(angles)]).reshape(WEDGES, 2, 2).swapaxes(0, 1)
+        lines = [circle(0, 0, radius) for radius in self.rings]
+        lines += [np.outer([self.rings.outer_bull, self.rings.double], wire) for wire in wires]
+        places = 1.08 * self.rings.double * middles
+        return Outline(lines, [(x, y, f"{n:g}") for (x, y), n in zip(places, self.numbers(state), strict=False)])
 
 
 def implausible_in_mm(positions: Positions, may_aim_at_bull: bool) -> bool:

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from ..errors import reject
 from ..hypotheses import Hypotheses
+from ..kernels.noise import Noise
 from ..kernels.steps import TOP_REWARD, best_step_aims, step_values
 from ..kernels.targets import Targets, make_targets
 from ..throws import ONE_OFF
-from .base import Cells, OneShotDomain, Positions, States, Surface, Values
+from .base import Cells, OneShotDomain, Outline, Positions, States, Surface, Values
+from .region import Region
 
 HALF_WIDTH = 10.0
 TARGET_STEP = 0.01
@@ -29,7 +31,7 @@ class Darts1D(OneShotDomain):
     hypotheses = Hypotheses(np.linspace(0.25, 15, 17), np.logspace(-3, 2, 33))
     simulated_sigmas = (0.5, 14.5)
     sigma_limits = (0.01, 100.0)
-    area = 2 * HALF_WIDTH
+    region = Region.box((-HALF_WIDTH, HALF_WIDTH))
 
     def read_states(self, cells: Cells) -> tuple[NDArray[np.int64], States]:
         edges = cells.lists("edges", MAX_EDGES)
@@ -42,7 +44,8 @@ class Darts1D(OneShotDomain):
     def write_states(self, codes: NDArray[np.int64], states: States) -> dict[str, NDArray[Any]]:
         return {"edges": states}
 
-    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
+    def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
+        sigma = noise.sigma_x
         # The softmax's sharpest peak is about σ/√λ wide, and nodes that far apart sum it like the lattice.
         spacing = 1.3 * sigma / math.sqrt(max(steepest, 25))
         return _StepSurface(sigma, _thinned_targets(spacing / TARGET_STEP))
@@ -57,6 +60,17 @@ class Darts1D(OneShotDomain):
         x = positions[:, 0]
         passed = np.sum(states < x[:, None].astype(np.float32), axis=1)
         return np.where(np.abs(x) <= HALF_WIDTH, 1.0 + passed % 2, 0.0)
+
+    def target_names(self, state: States, positions: Positions) -> list[str]:
+        return [f"region {np.sum(state < x) + 1}" for x in positions[:, 0]]
+
+    def outline(self, state: States | None = None) -> Outline:
+        """The reward, as a graph."""
+        if state is None:
+            return Outline()
+        edges = np.r_[-HALF_WIDTH, state[np.isfinite(state)], HALF_WIDTH]
+        rewards = 1.0 + np.arange(len(edges) - 1) % 2
+        return Outline([np.column_stack([edges.repeat(2), np.r_[0, rewards.repeat(2), 0]])])
 
 
 def _thinned_targets(stride: float) -> Targets:
@@ -89,3 +103,6 @@ class _StepSurface(Surface):
     def best(self, states: States, values: Values) -> tuple[Positions, NDArray[np.float64]]:
         aims, rewards = best_step_aims(states, HALF_WIDTH, self._sigma, self.targets.x, values, TARGET_STEP)
         return np.column_stack([aims, np.zeros_like(aims)]), rewards + TOP_REWARD
+
+    def worth(self, states: States, values: Values) -> NDArray[np.float64]:
+        return values.astype(np.float64) + TOP_REWARD

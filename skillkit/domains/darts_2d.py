@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import reject
+from ..kernels.convolution import region_probabilities
 from ..kernels.dartboard import MISS, NUMBERS, outcomes_at
+from ..kernels.noise import Noise
 from ..kernels.products import multiply
-from ..kernels.targets import Targets
+from ..kernels.targets import Lattice, Targets
 from ..throws import ONE_OFF
 from .base import Cells, OneShotDomain, Positions, States, Surface, Values
-from .board import MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS
+from .board import FINE_STEP, MULTIPLIER, NUMBER_INDEX, STANDARD_NUMBERS, Rings, board_targets, quadrature
 from .darts import DartboardDomain, implausible_in_mm
 
 _LARGEST_NUMBER = 100
@@ -41,8 +43,14 @@ class Darts2D(DartboardDomain, OneShotDomain):
     def in_another_unit(self, positions: Positions, codes: NDArray[np.int64]) -> bool:
         return implausible_in_mm(positions, may_aim_at_bull=bool(np.mean(codes == ONE_OFF) < 0.5))
 
-    def surface(self, sigma: float, steepest: float = math.inf) -> Surface:
-        return _ScoreSurface(self.targets, self.probabilities(sigma))
+    def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
+        return _ScoreSurface(self.targets, self.lattice, self.probabilities(noise))
+
+    def fine_surface(self, noise: Noise) -> Surface:
+        return _FineSurface(self.rings, noise)
+
+    def numbers(self, state: States | None) -> NDArray[Any]:
+        return STANDARD_NUMBERS if state is None else state[0]
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         return random.permuted(self.recurring_states.repeat(count, axis=0), axis=1)
@@ -55,10 +63,28 @@ class Darts2D(DartboardDomain, OneShotDomain):
 class _ScoreSurface(Surface):
     """Expected scores are linear in the board's numbers, so one surface per number gives any board."""
 
-    def __init__(self, targets: Targets, probabilities: NDArray[np.float32]) -> None:
-        self.targets = targets
+    def __init__(self, targets: Targets, lattice: Lattice, probabilities: NDArray[np.float32]) -> None:
+        self.targets, self.lattice = targets, lattice
         pays = (np.arange(NUMBERS)[:, None] == NUMBER_INDEX) * MULTIPLIER
         self._per_number = multiply(pays[:, :MISS].astype(np.float32), probabilities)
 
     def values(self, states: States) -> Values:
         return multiply(states, self._per_number)
+
+
+class _FineSurface(Surface):
+    """For a single board, it is quicker to integrate its scores than each of its regions."""
+
+    def __init__(self, rings: Rings, noise: Noise) -> None:
+        self.targets, self.lattice = board_targets(FINE_STEP)
+        self._noise, self._rule = noise, quadrature(rings, noise.narrowest)
+
+    def values(self, states: States) -> Values:
+        points, areas, outcomes = self._rule
+        scores, whole = MULTIPLIER[outcomes] * states[:, NUMBER_INDEX[outcomes]], np.zeros_like(outcomes)
+        return np.vstack(
+            [
+                region_probabilities(self.targets, self.lattice, self._noise, points, areas * row, whole)
+                for row in scores
+            ]
+        )

@@ -1,6 +1,8 @@
 import naive
 import numpy as np
 import pytest
+import scipy.special
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BOARD, generators
@@ -9,6 +11,7 @@ from skillkit import InputError
 from skillkit.domains import Darts2D, Darts201, Darts501
 from skillkit.domains.board import MULTIPLIER, NUMBER_INDEX, RING_PRESETS, outcome_probabilities, read_rings
 from skillkit.kernels.dartboard import outcomes_at
+from skillkit.kernels.noise import Noise
 from skillkit.kernels.value_iteration import expected_throws
 
 presets = st.sampled_from(list(RING_PRESETS.values()))
@@ -31,10 +34,19 @@ def test_outcomes(random, rings):
 
 @given(generators, st.floats(0, 2.5).map(lambda power: 10**power), presets)
 def test_probabilities_are_integrals_over_the_true_regions(random, sigma, rings):
-    probabilities = outcome_probabilities(rings, sigma)
+    probabilities = outcome_probabilities(rings, Noise.round(sigma))
     for target in random.integers(0, len(BOARD), 5):
         exact = naive.outcome_probabilities(BOARD[target], sigma, rings)
         np.testing.assert_allclose(probabilities[:, target], exact, atol=2e-5 / sigma, rtol=2e-5)
+
+
+@given(generators, st.floats(5, 60), st.floats(0.5, 2), st.floats(-0.9, 0.9))
+def test_probabilities_under_tilted_noise(random, sigma, aspect, rho):
+    noise, target = Noise(sigma, sigma * aspect, rho), random.integers(len(BOARD))
+    normals = scipy.special.ndtri(scipy.stats.qmc.Sobol(2, seed=random).random(1 << 16))
+    landed = outcomes_at(naive.RINGS, BOARD[target] + noise.misses(normals))
+    shares = np.bincount(landed, minlength=63)[:62] / len(landed)
+    np.testing.assert_allclose(outcome_probabilities(read_rings("standard"), noise)[:, target], shares, atol=1e-3)
 
 
 @given(generators)
@@ -42,7 +54,7 @@ def test_expected_scores_and_rewards_on_a_shuffled_board(random):
     domain = Darts2D()
     boards, target = domain.draw_states(random, 1), random.integers(len(BOARD))
     pays = np.r_[boards[0], 2 * boards[0], 3 * boards[0, :20]]
-    value = domain.surface(20).values(boards)[0, target]
+    value = domain.surface(Noise.round(20)).values(boards)[0, target]
     assert value == pytest.approx(pays @ naive.outcome_probabilities(BOARD[target], 20), rel=1e-5)
     position = random.normal(size=(1, 2)) * 90
     assert domain.rewards(boards, position)[0] == naive.score(*position[0], boards[0])
@@ -75,7 +87,9 @@ def test_one_sweep_equals_value_iteration_run_to_convergence(random, states, out
     ],
 )
 def test_darts_to_finish_match_an_independent_solver(sigma, darts):
-    np.testing.assert_allclose(Darts501().surface(sigma).darts_to_finish[[40, 201, 501]], darts, rtol=5e-4)
+    np.testing.assert_allclose(
+        Darts501().surface(Noise.round(sigma)).plan.darts_to_finish[[40, 201, 501]], darts, rtol=5e-4
+    )
 
 
 def test_autodarts_rings_give_every_recorded_score(real_data):
