@@ -15,12 +15,14 @@ from ..domains.darts_01 import Darts201
 from ..domains.darts_2d import Darts2D
 from ..errors import InputError
 from ..estimation import estimate
+from ..hanabi.extras import has
 from ..kernels.beliefs import jeeds_updates, meeds_updates
 from ..kernels.convolution import BlurMethod, gaussian_blur
 from ..kernels.noise import Noise
 from ..progress import progress_bar
 from ..workers import Workers
 from . import baselines
+from .hanabi import stepping
 from .timing import seconds
 from .workloads import THROWS, baseline_seconds, write_throws
 
@@ -49,6 +51,8 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
             "convolution-narrow": partial(_convolution, 2048, 5),
             "convolution-fftw": partial(_convolution, 2048, 300, "fft"),
         }
+        if names or has("openspiel"):
+            benchmarks |= {name: partial(_hanabi, games, workers.threads) for name, games in stepping.BATCHES.items()}
         if unknown := set(names) - set(benchmarks):
             raise InputError(f"there is no benchmark {unknown.pop()!r}; choose from {', '.join(benchmarks)}")
         records = []
@@ -92,6 +96,10 @@ def _value_iteration(workers: Workers, full: bool) -> Timing:
     one = seconds(lambda: list(map(domain.surface, noises)))
     shared = seconds(lambda: workers.map(domain.surface, noises)) if full else None
     return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
+
+
+def _hanabi(games: int, threads: int) -> Timing:
+    return Timing(f"step, {games:,} games", *stepping.seconds_per_step(games, threads))
 
 
 def _turns() -> Timing:

@@ -12,6 +12,7 @@ import typer
 
 import skillkit
 
+from . import hanabi
 from .aim import aim
 from .bench import bench
 from .estimate import estimate, fit_utility, show
@@ -21,6 +22,7 @@ from .simulate import experiment, plot, simulate
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (estimate, show, report, aim, simulate, experiment, plot, fit_utility, bench):
     app.command()(command)
+app.add_typer(hanabi.app, name="hanabi")
 
 
 def _print_version(wanted: bool) -> None:
