@@ -19,6 +19,7 @@ from .styles import (
     FIRST_BLOCK,
     FLIPS,
     GROUP,
+    HABITUAL,
     LAMBDA_SPREAD,
     LOG_CHANCE,
     LOG_LAMBDA,
@@ -178,7 +179,7 @@ def _number_parameters(packed: Packed, style: Index1, slots: Index1) -> int:
         elif within < WEIGHT:
             is_free = style[PLAN] != NO_PLAN and within < packed.dimensions
         else:
-            is_free = has_component(style, within - WEIGHT)
+            is_free = has_component(style, within - WEIGHT) and not style[HABITUAL]
         slots[index] = free if is_free else -1
         free += is_free
     return free
@@ -225,9 +226,11 @@ def _add_prior(packed: Packed, style: Index1, point: Double1, prior: Double1, to
         log_prior -= abs(z) + 2 * math.log1p(math.exp(-abs(z))) + math.log(spread)
         pull = math.tanh(z / 2)
         _add(totals, LOG_LAMBDA, -pull / spread, (0.4 * (1 - pull * pull) + 0.1) / spread**2)
-    for favourite in range(style[FAVOURITES]):  # anywhere, and in any order
-        log_prior += dimensions * point[SCALE] - packed.log_area + math.log(favourite + 1)
-        _add(totals, SCALE, dimensions, 0.0)
+    # A favourite may be anywhere in the region as the noise blurs it, and they may come in any order.
+    blur = math.exp(dimensions * (point[SCALE] + 0.5 * _LOG_2PI) - packed.log_area)
+    for favourite in range(style[FAVOURITES]):
+        log_prior += dimensions * point[SCALE] - packed.log_area - math.log1p(blur) + math.log(favourite + 1)
+        _add(totals, SCALE, dimensions / (1 + blur), 0.0)
         for axis in range(dimensions):
             _add(totals, FAVOURITE + 2 * favourite + axis, 0.0, 1.0)
     for block in range(FIRST_BLOCK, PARAMETERS, BLOCK):

@@ -23,6 +23,7 @@ from .styles import (
     FAVOURITES,
     FIRST_BLOCK,
     GROUP,
+    HABITUAL,
     LAMBDA_SCORE,
     LIVE,
     LOG_LAMBDA,
@@ -116,6 +117,8 @@ def _miss(white: Whitening, dx: Lanes, dy: Lanes, narrowing: Lanes) -> tuple[Lan
 
 @helper
 def has_component(style: Index1, component: int) -> bool:
+    if component == AT_RANDOM:
+        return style[HABITUAL] == 0
     return style[PLAN] != NO_PLAN if component == PLANNED else component < AT_FAVOURITE + style[FAVOURITES]
 
 

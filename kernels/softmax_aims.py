@@ -17,8 +17,6 @@ from .styles import (
     LOG_LAMBDA,
     NARROWING,
     OFFSET,
-    PLAN_X,
-    PLAN_Y,
     SQUARE_SQUARED,
     SUMMED,
     UU,
@@ -31,8 +29,8 @@ from .styles import (
 from .targets import Targets
 
 _CUT = -26.0  # bits; a throw that the plan explains no better than this is a stray's
-# Columns of a list of throws to visit.
-FIT, ROW, COLUMN, SITUATION, STATE = range(5)
+# Columns of a list of throws to visit. PLACE is the row of `Packed.columns` that has x, before that of y.
+FIT, ROW, COLUMN, SITUATION, STATE, PLACE = range(6)
 
 
 class _Policy(NamedTuple):
@@ -66,7 +64,8 @@ def _moments(
         white, narrowing = whitening(point), packed.columns[NARROWING, row]
         white = Whitening(white.across * narrowing, white.down * narrowing, white.tilt)
         offset = FIRST_BLOCK + visit[SITUATION] * BLOCK + OFFSET
-        x, y = packed.columns[PLAN_X, row] - point[offset], packed.columns[PLAN_Y, row] - point[offset + 1]
+        x = packed.columns[visit[PLACE], row] - point[offset]
+        y = packed.columns[visit[PLACE] + 1, row] - point[offset + 1]
         sums = registers(DENSITY)
         for first in policy.active[:count]:
             u, v = whiten(white, x - load(targets.x, first), y - load(targets.y, first))

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from .jit import Double2, Index2, Single2
 
-# Rows of `Packed.columns`. Densities are logarithms to base 2, and `RANDOM` has a row for each rung of σ.
-X, Y, PLAN_X, PLAN_Y, NARROWING, LIVE, STRAY, RANDOM = range(8)
+# Rows of `Packed.columns`. A position stands as read, from the rewards' origin, and less the league's habit.
+# Densities are logarithms to base 2, and `RANDOM` has a row for each rung of σ.
+X, Y, PLAN_X, PLAN_Y, HABIT_X, HABIT_Y, NARROWING, LIVE, STRAY, RANDOM = range(10)
 
 
 class Packed(NamedTuple):
@@ -29,7 +30,8 @@ NO_PLAN, POINT, SOFTMAX = range(3)
 MOST_FAVOURITES, MOST_SITUATIONS = 6, 3
 
 # Columns of `Fits.style`. A point plan aims at the best target for the rung's σ or, below the top level, far from it.
-GROUP, PLAN, RUNG, LEVEL, FAVOURITES, FLIPS = range(6)
+# The habitual style is a league's own softmax plan, with no random aims and a fixed share of strays.
+GROUP, PLAN, RUNG, LEVEL, FAVOURITES, FLIPS, HABITUAL = range(7)
 
 # Columns of `Fits.point`. A miss (dx, dy) is standard normal as u = dx·exp(-SCALE - STRETCH) and
 # dy·exp(-SCALE + STRETCH) - TILT·u. Each favourite's x and y follow, and then a block for each situation.

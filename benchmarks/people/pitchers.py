@@ -55,7 +55,11 @@ def repeatability(season: Any) -> Iterator[dict[str, Any]]:
     walks = [walk_rates(half)["rate"][pitchers] for half in halves]
     for method in ("robust", "jeeds", "spread"):
         one, other = (
-            (spreads(half) if method == "spread" else records(half, method=method, by="pitcher").set_index("pitcher")["sigma"])[pitchers]
+            (
+                spreads(half)
+                if method == "spread"
+                else records(half, method=method, by="pitcher").set_index("pitcher")["sigma"]
+            )[pitchers]
             for half in halves
         )
         yield {
@@ -85,7 +89,10 @@ def held_out(season: Any, domain: Baseball, workers: Workers) -> Iterator[dict[s
         densities["jeeds at its best"] += logs.sum() / judged.size
 
     league = every[every["half"] == 0].groupby(["platoon", "balls", "strikes"])[_PLACE].mean()
-    shifted = [half.assign(**(half[_PLACE] - half[league.index.names].join(league, on=league.index.names)[_PLACE]).fillna(0)) for half in (even, odd)]
+    shifted = [
+        half.assign(**(half[_PLACE] - half[league.index.names].join(league, on=league.index.names)[_PLACE]).fillna(0))
+        for half in (even, odd)
+    ]
     densities["round Gaussian"] = _gaussian(even, odd, ["pitcher"], round_=True)
     densities["ellipse, by batter's side"] = _gaussian(even, odd, ["pitcher", "platoon"])
     densities["the same, shifted by count"] = _gaussian(shifted[0], shifted[1], ["pitcher", "platoon"])
@@ -94,7 +101,9 @@ def held_out(season: Any, domain: Baseball, workers: Workers) -> Iterator[dict[s
 
 def _gaussian(even: Any, odd: Any, by: list[str], round_: bool = False) -> float:
     means = even.groupby(by)[_PLACE].mean()
-    (x, z), (judged_x, judged_z) = ((half[_PLACE] - half[by].join(means, on=by)[_PLACE].fillna(means.mean())).to_numpy().T for half in (even, odd))
+    (x, z), (judged_x, judged_z) = (
+        (half[_PLACE] - half[by].join(means, on=by)[_PLACE].fillna(means.mean())).to_numpy().T for half in (even, odd)
+    )
     moments = pd.DataFrame({"xx": x * x, "xz": x * z, "zz": z * z}).groupby(even["pitcher"].to_numpy()).mean()
     xx, xz, zz = moments.loc[odd["pitcher"]].to_numpy().T
     if round_:
@@ -111,11 +120,16 @@ def main(folder: str, even_model: str | None = None) -> None:
     whole = records(season, by="pitcher")
     four_seamers = records(season, pitch_types="FF", min_count=100)
     medians = {"all pitchers": whole, "with 800 pitches": whole[whole["n"] >= 800], "100 four-seamers": four_seamers}
-    show("Median σ over the season", ({"of": name, "n": len(rows), "ft": rows["sigma"].median()} for name, rows in medians.items()))
+    show(
+        "Median σ over the season",
+        ({"of": name, "n": len(rows), "ft": rows["sigma"].median()} for name, rows in medians.items()),
+    )
     with tempfile.TemporaryDirectory() as temporary, Workers() as workers:
         if even_model is None:
             fit_utility(season[season["half"] == 0], even_model := str(Path(temporary) / "even.h5"), progress=False)
-        show("Four-seamers, fitted to even games and judged on odd", held_out(season, with_utility(even_model), workers))
+        show(
+            "Four-seamers, fitted to even games and judged on odd", held_out(season, with_utility(even_model), workers)
+        )
 
 
 if __name__ == "__main__":

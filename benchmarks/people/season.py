@@ -41,9 +41,11 @@ def records(season: Any, **options: Any) -> Any:
 def read_throws(frame: Any, domain: Domain, by: tuple[str, ...], workers: Workers) -> Throws:
     """All in one table, with the groups numbered in the order of their keys."""
     grouping = Grouping(len(by), False, len(frame), len(frame) + 1)
-    with closing(Inputs(frame, Opener(None, None))) as inputs:
-        with closing(observe(inputs, Layout(domain, by, {}), Selection(), grouping, workers, False)) as observations:
-            return observations.throws(observations.shards[0])
+    with (
+        closing(Inputs(frame, Opener(None, None))) as inputs,
+        closing(observe(inputs, Layout(domain, by, {}), Selection(), grouping, workers, False)) as observations,
+    ):
+        return observations.throws(observations.shards[0])
 
 
 def show(title: str, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -2,34 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domains.base import CHANCES
 from ..domains.baseball import Baseball
 from ..kernels.softmax_aims import softmax_draws
 from ..kernels.styles import (
     EVIDENCE,
-    FAVOURITES,
     GROUP,
     LOG_LAMBDA,
     LOG_SIGMA,
-    NO_PLAN,
     OFFSET,
-    PLAN,
-    RUNG,
-    SOFTMAX,
+    SCALE,
     STRETCH,
     TILT,
     Fits,
 )
 from ..reading.observations import Observations
 from ..robust.batch import Batch, Index, Setting
-from ..robust.fits import Workspace, blocks, join, posterior, start
+from ..robust.fits import Workspace, blocks, habitual, join
 from ..robust.pooling import fit_spreads
-from ..robust.priors import BELIEVED, PLAN_KINDS, Priors, plan_kinds
+from ..robust.priors import BELIEVED, Priors
 from ..robust.rungs import Ladder
 from ..robust.search import Search
 from ..robust.study import modes_of
@@ -42,12 +36,11 @@ from .utility import UtilityModel
 _FEWEST_PITCHES, _FEWEST_PITCHERS = 100, 20  # of a pitch type, and with such a one
 _MOST_PITCHES = 400_000
 _BATCH_PITCHES = 10_000
-_LAMBDAS = np.geomspace(150, 4800, 6)
-_LAMBDA_SPREADS = (0.05, 0.1, 0.2, 0.4)
+_LAMBDAS = np.geomspace(100, 3200, 6)
 _PRIOR_PITCHES = 30  # that a context is taken to share with the other counts
 _PRIOR_GROUPS = 3  # that a family is taken to share with the others
 _STUDENT = 0.8  # the scale of a Student prior, per standard deviation of what it is to cover
-_ROUNDS = 3  # of EM on the chances
+_WITHIN_SLACK = 0.998  # the share of the league's groups for which the habitual style is to be good enough
 _KNOWN = np.indices(CONTEXTS).reshape(len(CONTEXTS), -1).T
 
 Array = NDArray[np.float64]
@@ -87,41 +80,36 @@ class LeagueFit:
         self._log_spread = float(np.log(misses.std()))
 
     def habits(self) -> Habits:
-        centres = np.tile([self._log_spread, 0, 0, 0, 0], (CONTEXTS[FAMILY], 1))
-        spreads = {"players": 0.1, "groups": 0.1, "shape": 0.2, "lambda": 0.01, "offset": 0.3}
-        habits = self._with_softmax(Habits(centres, np.zeros((*CONTEXTS, 2)), self._following, spreads, CHANCES))
-        habits = self._with_shapes(habits)
-        trials = [habits._replace(spreads=habits.spreads | {"lambda": spread}) for spread in _LAMBDA_SPREADS]
-        habits = max(trials, key=lambda trial: float(self._softmaxes(trial).summary[:, EVIDENCE].sum()))
-        for _ in range(_ROUNDS):
-            fits = self._fit(habits, lambda batch: Search(batch).run())
-            habits = habits._replace(chances=_chances(fits))
-        log_sigmas = np.bincount(fits.style[:, GROUP], posterior(fits) * fits.summary[:, LOG_SIGMA])
-        habits.centres[:, 0] = self._by_family(log_sigmas[:, None])[:, 0]
-        players, groups = fit_spreads(modes_of(fits), habits.centres[self._families, 0], self._players)
-        return habits._replace(spreads=habits.spreads | {"players": players, "groups": groups})
+        centres = np.tile([self._log_spread, 0, 0, 0, self._log_spread], (CONTEXTS[FAMILY], 1))
+        spreads = {"players": 0.1, "groups": 0.1, "shape": 0.2, "offset": 0.3}
+        habits = self._with_lambdas(Habits(centres, np.zeros((*CONTEXTS, 2)), self._following, 0, spreads))
+        habits = self._with_shapes(self._with_shifts(habits, by_count=True))
+        fits = self._fit(habits, _habitual)
+        habits.centres[:, SCALE] = self._by_family(fits.summary[:, [LOG_SIGMA]])[:, 0]
+        players, groups = fit_spreads(modes_of(fits), habits.centres[self._families, SCALE], self._players)
+        rivals, best = self._fit(habits, lambda batch: Search(batch).run()), np.full(len(self._sizes), -np.inf)
+        np.maximum.at(best, rivals.style[:, GROUP], rivals.summary[:, EVIDENCE])
+        slack = np.quantile((best - fits.summary[:, EVIDENCE]) / self._sizes, _WITHIN_SLACK)
+        return habits._replace(slack=float(slack), spreads=habits.spreads | {"players": players, "groups": groups})
 
-    def _with_softmax(self, habits: Habits) -> Habits:
-        """Each family's λ and believed σ. How the spread changes with the count is what tells them."""
-        ladder, families = self._setting.ladder, CONTEXTS[FAMILY]
-        rungs = (ladder.nearest(np.array(self._log_spread)) + np.arange(-1, 2)).clip(0, len(ladder.logs) - 1)
-        evidence = np.empty((families, len(rungs), len(_LAMBDAS)))
-        for (row, rung), (column, steepness) in product(enumerate(rungs), enumerate(_LAMBDAS)):
-            habits.centres[:, LOG_LAMBDA], habits.centres[:, BELIEVED] = np.log(steepness), ladder.logs[rung]
-            fits = self._softmaxes(self._with_shifts(habits))
-            evidence[:, row, column] = np.bincount(self._families, fits.summary[:, EVIDENCE], families)
+    def _with_lambdas(self, habits: Habits) -> Habits:
+        """Each family's λ, from how its locations answer to the count. Shifts by count would hide that."""
+        families = np.arange(CONTEXTS[FAMILY])
+        evidence = np.empty((len(families), len(_LAMBDAS)))
+        for column, steepness in enumerate(_LAMBDAS):
+            habits.centres[:, LOG_LAMBDA] = np.log(steepness)
+            fits = self._fit(self._with_shifts(habits, by_count=False), _habitual)
+            evidence[:, column] = np.bincount(self._families, fits.summary[:, EVIDENCE], len(families))
         evidence += evidence.sum(axis=0) * _PRIOR_GROUPS / len(self._sizes)
-        rung, column = np.unravel_index(evidence.reshape(families, -1).argmax(axis=1), evidence.shape[1:])
-        middle = column.clip(1, len(_LAMBDAS) - 2)
-        below, here, above = (evidence[np.arange(families), rung, middle + shift] for shift in (-1, 0, 1))
-        place = np.where(
-            column == middle, middle + (above - below) / np.maximum(4 * here - 2 * (above + below), 1e-9), column
-        )
-        habits.centres[:, LOG_LAMBDA] = np.interp(place, np.arange(len(_LAMBDAS)), np.log(_LAMBDAS))
-        habits.centres[:, BELIEVED] = ladder.logs[rungs[rung]]
-        return self._with_shifts(habits)
+        best = evidence.argmax(axis=1)
+        middle = best.clip(1, len(_LAMBDAS) - 2)
+        below, here, above = (evidence[families, middle + shift] for shift in (-1, 0, 1))
+        peak = middle + (above - below) / np.maximum(4 * here - 2 * (above + below), 1e-9)
+        places = np.where(best == middle, peak, best)
+        habits.centres[:, LOG_LAMBDA] = np.interp(places, np.arange(len(_LAMBDAS)), np.log(_LAMBDAS))
+        return habits
 
-    def _with_shifts(self, habits: Habits) -> Habits:
+    def _with_shifts(self, habits: Habits, by_count: bool) -> Habits:
         """In each context, the league's mean location less the softmax's mean aim."""
         states = np.column_stack([_KNOWN, np.full(len(_KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
         centres, ladder, aims = habits.centres[_KNOWN[:, FAMILY]], self._setting.ladder, np.empty((len(_KNOWN), 2))
@@ -133,14 +121,14 @@ class LeagueFit:
         counts, *sums = (
             np.bincount(self._contexts, column, len(_KNOWN)).reshape(12, -1) for column in (None, *shifts.T)
         )
-        means = [
-            (total + _PRIOR_PITCHES * total.sum(axis=0) / (counts.sum(axis=0) + 1)) / (counts + _PRIOR_PITCHES)
-            for total in sums
-        ]
+        means = []
+        for total in sums:
+            usual = total.sum(axis=0) / (counts.sum(axis=0) + 1)
+            means.append((by_count * total + _PRIOR_PITCHES * usual) / (by_count * counts + _PRIOR_PITCHES))
         return habits._replace(shifts=np.stack(means, axis=-1).reshape(*CONTEXTS, 2))
 
     def _with_shapes(self, habits: Habits) -> Habits:
-        fits, shape = self._softmaxes(habits), slice(STRETCH, TILT + 1)
+        fits, shape = self._fit(habits, _habitual), slice(STRETCH, TILT + 1)
         shapes = fits.point[:, shape] * self._mirrors[:, shape]
         habits.centres[:, shape] = self._by_family(shapes)
         # What is left once the scatter that sampling alone would give is taken out.
@@ -150,18 +138,6 @@ class LeagueFit:
         return habits._replace(
             spreads=habits.spreads | {name: _STUDENT * max(value, 1e-3) ** 0.5 for name, value in variances.items()}
         )
-
-    def _softmaxes(self, habits: Habits) -> Fits:
-        """Each group's lone softmax plan, on the league's rung."""
-
-        def fit(batch: Batch) -> Fits:
-            groups, priors = np.arange(len(batch)), Priors(batch, np.ones((len(batch), len(batch.ladder.logs))))
-            rungs = priors.likeliest_rungs(groups, priors.centres[:, 0])
-            fits = start(batch, priors, groups, priors.centres[:, 0], 1, {PLAN: SOFTMAX, RUNG: rungs})
-            Workspace(batch, fits).optimise(groups, np.full(len(batch), -np.inf))
-            return fits
-
-        return self._fit(habits, fit)
 
     def _fit(self, habits: Habits, fit: Callable[[Batch], Fits]) -> Fits:
         self._domain.league = habits.by_state(self._model.usage)
@@ -184,14 +160,13 @@ class LeagueFit:
     @staticmethod
     def _less_means(values: Array, labels: Index) -> Array:
         means = (
-            np.column_stack([np.bincount(labels, column) for column in values.T]) / np.bincount(labels).clip(1)[:, None]
+            np.column_stack([np.bincount(labels, column) for column in values.T])
+            / np.maximum(np.bincount(labels), 1)[:, None]
         )
         return np.asarray(values - means[labels])
 
 
-def _chances(fits: Fits) -> dict[str, float]:
-    weights, style = posterior(fits), fits.style
-    counts = np.bincount(plan_kinds(style), weights, len(PLAN_KINDS)) + 0.5
-    planned = weights * (style[:, PLAN] != NO_PLAN)
-    favourite = (planned @ (style[:, FAVOURITES] > 0) + 0.5) / (planned.sum() + 1)
-    return dict(zip(PLAN_KINDS, (counts / counts.sum()).tolist(), strict=True)) | {"favourite": float(favourite)}
+def _habitual(batch: Batch) -> Fits:
+    fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
+    Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
+    return fits

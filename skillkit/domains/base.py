@@ -57,21 +57,14 @@ class Outline(NamedTuple):
         )
 
 
-# Where no league is known. The shape's and the offset's spreads are in units of σ; the others are of logarithms.
-SPREADS = {"shape": 0.1, "lambda": 1.0, "offset": 0.12}
-CHANCES = {"none": 0.3, "best": 0.2, "flip": 0.1, "deceptive": 0.1, "softmax": 0.3, "favourite": 0.15}
-
-
 class League(NamedTuple):
-    """The robust model's prior for a domain's usual players."""
+    """The robust model's prior for a domain's usual players, who share one style: the habitual one."""
 
     centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log λ or log believed σ]
     habits: NDArray[np.float64]  # [code, x or y]: how far they aim from where the softmax does
     following: float  # how much of a shift in the origin their aim follows
-    spreads: Mapping[
-        str, float
-    ]  # of log σ between `players` and between a player's `groups`; `shape`, `lambda`, `offset`
-    chances: Mapping[str, float]  # of each kind of plan, and of one more `favourite`
+    slack: float  # nats a throw by which another style may fit one of them better
+    spreads: Mapping[str, float]  # of log σ between `players` and a player's `groups`; of `shape` and `offset`
 
 
 class Surface(ABC):

@@ -19,6 +19,7 @@ from ..kernels.styles import (
     FAVOURITE,
     FIRST_BLOCK,
     GROUP,
+    HABITUAL,
     LEVEL,
     LOG_LAMBDA,
     LOG_SIGMA,
@@ -149,7 +150,8 @@ class Appraiser:
                 planned[rows[span]] = softmax_draws(
                     self._ladder.rungs[rung].targets, gaps, at, lambdas, phases[rows[span]], _DRAWS
                 )
-        planned += (blocks(fits.point)[chosen, situations, OFFSET : OFFSET + 2] + batch.shifts[throws])[:, None]
+        shifts = style[:, HABITUAL, None] * batch.shifts[throws]
+        planned += (blocks(fits.point)[chosen, situations, OFFSET : OFFSET + 2] + shifts)[:, None]
         origins = (batch.throws.as_read - batch.throws.position)[throws, None]
         favourites = point[:, FAVOURITE:FIRST_BLOCK].reshape(len(throws), -1, 2) - origins
         share = shares(fits)[chosen, situations]

@@ -54,6 +54,7 @@ class Batch:
         self.starts = run_starts(self.throws.group)
         self.sizes = np.diff(self.starts)
         self.memos, self.states = self._number_states()
+        self.league = None if (throws.code == ONE_OFF).any() else domain.league
         self.shifts = self._league_shifts()
         self.packed, self.rows = self._pack()
 
@@ -91,8 +92,8 @@ class Batch:
 
     def _league_shifts(self) -> Positions:
         """From the target that a plan picks to the place that a player of the league then aims at."""
-        league, throws = self.setting.domain.league, self.throws
-        if league is None or (throws.code == ONE_OFF).any():
+        league, throws = self.league, self.throws
+        if league is None:
             return np.zeros_like(throws.position)
         return league.habits[throws.code] - (1 - league.following) * (throws.as_read - throws.position)
 
@@ -109,7 +110,8 @@ class Batch:
         columns = aligned(styles.RANDOM + len(random), ends[-1])
         columns[:], columns[styles.NARROWING] = 0, 1
         columns[styles.X : styles.Y + 1, rows] = throws.as_read.clip(-limit, limit).T
-        columns[styles.PLAN_X : styles.PLAN_Y + 1, rows] = (positions - self.shifts).T
+        columns[styles.PLAN_X : styles.PLAN_Y + 1, rows] = positions.T
+        columns[styles.HABIT_X : styles.HABIT_Y + 1, rows] = (positions - self.shifts).T
         columns[styles.NARROWING, rows], columns[styles.LIVE, rows] = 1 / self.scales, 1
         columns[styles.STRAY, rows], columns[styles.RANDOM :, rows] = background.stray(positions), random
         packed = styles.Packed(

@@ -20,13 +20,15 @@ from ..kernels.styles import (
     FAVOURITE,
     FAVOURITES,
     FIRST_BLOCK,
-    FLIPS,
     GROUP,
+    HABIT_X,
+    HABITUAL,
     LEVEL,
     MOST_SITUATIONS,
     NO_PLAN,
     PARAMETERS,
     PLAN,
+    PLAN_X,
     PLANNED,
     POINT,
     RUNG,
@@ -38,21 +40,30 @@ from ..kernels.styles import (
     Fits,
 )
 from .batch import Batch, Index, spans
-from .priors import Priors
+from .priors import BELIEVED, Priors
+
+_LEAGUE_STRAYS = 1e-4  # the share with the most evidence in the 2024 season
 
 
 def start(batch: Batch, priors: Priors, groups: Index, log_sigmas: Any, planned: Any, style: Mapping[int, Any]) -> Fits:
     """Lone plans with these columns of `Fits.style`, which take the share `planned` of the throws."""
-    styles, sizes = np.zeros((len(groups), FLIPS + 1), np.int64), batch.sizes[groups]
+    styles, sizes = np.zeros((len(groups), HABITUAL + 1), np.int64), batch.sizes[groups]
     for column, values in {GROUP: groups, **style}.items():
         styles[:, column] = values
     prior, point = priors.of_fits(styles), np.zeros((len(groups), PARAMETERS))
     point[:, :FAVOURITE], point[:, SCALE] = prior[:, :FAVOURITE], log_sigmas
     weights, planned = blocks(point)[..., WEIGHT:].T, np.clip(planned, 0.02, 1 - 0.2 / (2 + sizes))
-    weights[PLANNED], weights[AT_RANDOM], weights[ASTRAY] = np.log([3 * planned, 3 * (1 - planned), 0.1 / (3 + sizes)])[
-        :, None
-    ]
+    weights[PLANNED], weights[AT_RANDOM] = np.log([3 * planned, 3 * (1 - planned)])[:, None]
+    weights[ASTRAY] = np.log(0.1 / (3 + sizes))
     return Fits(styles, point, prior, np.zeros((len(groups), 3)))
+
+
+def habitual(batch: Batch, priors: Priors) -> Fits:
+    """Each group in the style of the batch's league."""
+    style = {PLAN: SOFTMAX, RUNG: batch.ladder.nearest(priors.centres[:, BELIEVED]), HABITUAL: 1}
+    fits = start(batch, priors, np.arange(len(batch)), priors.centres[:, SCALE], 1, style)
+    blocks(fits.point)[..., [WEIGHT + PLANNED, WEIGHT + ASTRAY]] = 0, np.log(_LEAGUE_STRAYS)
+    return fits
 
 
 def take(fits: Fits, chosen: NDArray[Any]) -> Fits:
@@ -71,7 +82,7 @@ def blocks(points: NDArray[np.float64]) -> NDArray[np.float64]:
 def shares(fits: Fits) -> NDArray[np.float64]:
     """[fit, situation, component]."""
     present = np.arange(COMPONENTS) < AT_FAVOURITE + fits.style[:, FAVOURITES, None]
-    present[:, PLANNED] = fits.style[:, PLAN] != NO_PLAN
+    present[:, PLANNED], present[:, AT_RANDOM] = fits.style[:, PLAN] != NO_PLAN, fits.style[:, HABITUAL] == 0
     weights = np.exp(blocks(fits.point)[..., WEIGHT:]) * present[:, None]
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))
 
@@ -112,8 +123,9 @@ class Workspace:
             self.table[:2, columns] = aims[batch.states[throws], :2, fits.style[fit, LEVEL]].T
         for rung in np.unique(rungs[plans == SOFTMAX]).tolist():
             fit, throws, columns = self.throws_of(np.flatnonzero((plans == SOFTMAX) & (rungs == rung)))
-            visits = np.column_stack([fit, batch.rows[throws], columns, batch.situations[throws], batch.states[throws]])
-            self._visits[rung] = visits[np.argsort(batch.states[throws], kind="stable")]
+            states, places = batch.states[throws], np.where(fits.style[fit, HABITUAL], HABIT_X, PLAN_X)
+            visits = np.column_stack([fit, batch.rows[throws], columns, batch.situations[throws], states, places])
+            self._visits[rung] = visits[np.argsort(states, kind="stable")]
 
     def throws_of(self, chosen: Index) -> tuple[Index, Index, Index]:
         """For each throw of each chosen fit: the fit, the throw, and its column."""

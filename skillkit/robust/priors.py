@@ -5,64 +5,73 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domains.base import CHANCES, SPREADS
-from ..kernels.styles import FAVOURITES, FLIPS, GROUP, LEVEL, LOG_LAMBDA, NO_PLAN, PLAN, RUNG, SCALE, SOFTMAX
-from ..throws import ONE_OFF
+from ..kernels.styles import (
+    FAVOURITES,
+    FLIPS,
+    GROUP,
+    HABITUAL,
+    LEVEL,
+    LOG_LAMBDA,
+    LOG_SIGMA,
+    NO_PLAN,
+    PLAN,
+    RUNG,
+    SCALE,
+    SOFTMAX,
+    Fits,
+)
 from .batch import Batch, Index
 from .rungs import LEVELS, RUNG_STEP
 
-PLAN_KINDS = ("none", "softmax", "deceptive", "flip", "best")
 BELIEVED = LOG_LAMBDA + 1  # the last of a league's centres
-_ANOTHER = 0.55  # the chance of one more favourite
+_SHAPE, _LAMBDA, _OFFSET = 0.1, 1.0, 0.12  # spreads: of logarithms, and of the offset in units of σ
+_NO_PLAN, _SOFTMAX, _DECEPTIVE, _FLIP, _BEST = 0.3, 0.3, 0.1, 0.1, 0.2  # the chance of each kind of plan
+_FAVOURITE, _ANOTHER = 0.15, 0.55  # the chance of a favourite beside a plan, and of one more favourite
 _HALF_RATIONAL = 3.0  # λ times the best aim's gain over a random one, about where λ% is a half
-_KNOWING, _NEAR, _FAR = 0.6, 0.11, 0.7  # the chance of a believed σ near the usual one, and the spreads of its log
+_KNOWING, _NEAR, _FAR = 0.6, 0.11, 0.7  # the chance of a believed σ near the true one, and the spreads of its log
+_HABITUAL_ODDS = 20.0  # against all other styles, where there is a league
+_HABITUAL_LAMBDA = 0.02  # one player's throws cannot tell their λ from their σ, so it is held to the league's
 
 
 class Priors:
-    """For a batch's groups. `spreads` is the best aim's mean gain over a random one, as [group, rung]."""
+    """For a batch's groups. `gains` is the best aim's mean gain over a random one, as [group, rung]."""
 
-    def __init__(self, batch: Batch, spreads: NDArray[np.float64]) -> None:
-        self._ladder = batch.ladder
-        league = self._league = None if (batch.throws.code == ONE_OFF).any() else batch.setting.domain.league
-        self._spreads, self._chances = (league.spreads, league.chances) if league else (SPREADS, CHANCES)
+    def __init__(self, batch: Batch, gains: NDArray[np.float64]) -> None:
+        self._ladder, self._league = batch.ladder, batch.league
+        self._log_lambdas = np.log(_HALF_RATIONAL / np.maximum(gains, 1e-9))
         self.centres = np.zeros((len(batch), BELIEVED + 1))
         self.centres[:, SCALE] = batch.ladder.centre
-        self._log_lambdas = np.log(_HALF_RATIONAL / np.maximum(spreads, 1e-9))
-        if league:
-            self.centres = batch.mean(league.centres[batch.throws.code])
-            self._log_lambdas[:] = self.centres[:, LOG_LAMBDA, None]
+        if batch.league:
+            self.centres = batch.mean(batch.league.centres[batch.throws.code])
 
     def of_fits(self, style: Index) -> NDArray[np.float64]:
-        """`Fits.prior`, whose chance leaves out the rung's."""
-        centres = self.centres[style[:, GROUP], :BELIEVED]
-        centres[:, LOG_LAMBDA] = self._log_lambdas[style[:, GROUP], style[:, RUNG]]
-        spreads = np.tile([self._spreads[name] for name in ("shape", "lambda", "offset")], (len(style), 1))
-        plans = np.array([self._chances[kind] / (LEVELS - 1 if kind == "deceptive" else 1) for kind in PLAN_KINDS])
-        favourites, first = style[:, FAVOURITES], np.where(style[:, PLAN] == NO_PLAN, 1, self._chances["favourite"])
+        """`Fits.prior`, whose chance leaves out what `after_fitting` adds."""
+        groups, planless, favourites = style[:, GROUP], style[:, PLAN] == NO_PLAN, style[:, FAVOURITES]
+        plan = np.select(
+            [planless, style[:, PLAN] == SOFTMAX, style[:, LEVEL] > 0, style[:, FLIPS] > 0],
+            [_NO_PLAN, _SOFTMAX, _DECEPTIVE / (LEVELS - 1), _FLIP],
+            _BEST,
+        )
+        first = np.where(planless, 1, _FAVOURITE)
         so_many = np.where(favourites, first * (1 - _ANOTHER) * _ANOTHER ** (favourites - 1.0), 1 - first)
-        return np.column_stack([centres, spreads, np.log(plans[plan_kinds(style)] * so_many)])
+        columns = [self.centres[groups, SCALE], 0, 0, self._log_lambdas[groups, style[:, RUNG]]]
+        prior = np.column_stack(np.broadcast_arrays(*columns, _SHAPE, _LAMBDA, _OFFSET, np.log(plan * so_many)))
+        if self._league:
+            rows, spreads = style[:, HABITUAL] == 1, self._league.spreads
+            prior[rows, :BELIEVED] = self.centres[groups[rows], :BELIEVED]
+            prior[rows, BELIEVED:] = spreads["shape"], _HABITUAL_LAMBDA, spreads["offset"], math.log(_HABITUAL_ODDS)
+        return prior
 
-    def log_beliefs(self, groups: Index, rungs: Index, log_sigmas: NDArray[np.float64]) -> NDArray[np.float64]:
+    def log_beliefs(self, rungs: Index, log_sigmas: NDArray[np.float64]) -> NDArray[np.float64]:
         """The log chance that a player with this σ plans on this rung."""
         logs = self._ladder.logs
-        usual, own = (
-            logs[rungs] - log.clip(logs[0], logs[-1]) for log in (self._usual(groups, log_sigmas), log_sigmas)
-        )
-        density = _KNOWING / _NEAR * np.exp(-0.5 * (usual / _NEAR) ** 2) + (1 - _KNOWING) / _FAR * np.exp(
-            -0.5 * (own / _FAR) ** 2
-        )
+        error = logs[rungs] - log_sigmas.clip(logs[0], logs[-1])
+        near, far = (np.exp(-0.5 * (error / spread) ** 2) / spread for spread in (_NEAR, _FAR))
+        density = _KNOWING * near + (1 - _KNOWING) * far
         return np.asarray(np.log(density * RUNG_STEP / math.sqrt(2 * math.pi) + 1e-6))
 
-    def likeliest_rungs(self, groups: Index, log_sigmas: NDArray[np.float64]) -> Index:
-        return self._ladder.nearest(self._usual(groups, log_sigmas))
-
-    def _usual(self, groups: Index, log_sigmas: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The believed log σ of a player who does as the league does or, without one, knows their own."""
-        return self.centres[groups, BELIEVED] if self._league else log_sigmas
-
-
-def plan_kinds(style: Index) -> Index:
-    """Positions in `PLAN_KINDS`."""
-    return np.select(
-        [style[:, PLAN] == NO_PLAN, style[:, PLAN] == SOFTMAX, style[:, LEVEL] > 0, style[:, FLIPS] > 0], range(4), 4
-    )
+    def after_fitting(self, fits: Fits, sizes: Index) -> NDArray[np.float64]:
+        """What each fit's evidence gains from its rung or, in the habitual style, from the league's slack."""
+        beliefs = (fits.style[:, PLAN] != NO_PLAN) * self.log_beliefs(fits.style[:, RUNG], fits.summary[:, LOG_SIGMA])
+        slack = self._league.slack if self._league else 0
+        return np.where(fits.style[:, HABITUAL], slack * sizes[fits.style[:, GROUP]], beliefs)

@@ -41,7 +41,7 @@ from ..kernels.styles import (
     Fits,
 )
 from .batch import SPARE_RUNGS, Batch, Index
-from .fits import Workspace, blocks, covariances, join, shares, start, take
+from .fits import Workspace, blocks, covariances, habitual, join, shares, start, take
 from .priors import Priors
 from .rungs import LEVELS, SPREAD, WORTH
 
@@ -67,6 +67,9 @@ class Search:
 
     def run(self) -> Fits:
         """Each group's credible fits, the best first."""
+        usual = [habitual(self._batch, self.priors)] if self._batch.league else []
+        for fits in usual:
+            self._optimise(self._batch, fits)
         fresh, done = join([*self._point_plans(), self._first_favourites()]), None
         for round_number in range(_ROUNDS):
             workspace = self._optimise(self._batch, fresh)
@@ -81,7 +84,7 @@ class Search:
             if not len(fresh.style):
                 break
         assert done is not None
-        fits = credible(take(done, _best_by(done, _keys(done.style))))
+        fits = credible(join([*usual, take(done, _best_by(done, _keys(done.style)))]))
         large = self._whole.sizes[fits.style[:, GROUP]] > SAMPLE
         if large.any():
             self._leads[:] = -np.inf
@@ -93,9 +96,7 @@ class Search:
         groups, planned = fits.style[:, GROUP], fits.style[:, PLAN] != NO_PLAN
         workspace = Workspace(batch, fits)
         workspace.optimise(2 * groups + ~planned, self._leads.ravel().copy())
-        fits.summary[:, EVIDENCE] += planned * self.priors.log_beliefs(
-            groups, fits.style[:, RUNG], fits.summary[:, LOG_SIGMA]
-        )
+        fits.summary[:, EVIDENCE] += self.priors.after_fitting(fits, batch.sizes)
         np.maximum.at(self._leads[:, 0], groups, fits.summary[:, EVIDENCE])
         np.maximum.at(self._leads[:, 1], groups[~planned], fits.summary[~planned, EVIDENCE])
         return workspace
@@ -121,8 +122,7 @@ class Search:
     def _point_plans(self) -> list[Fits]:
         """A systematic sample of each kind, by the scouts' posterior. Each stands for those that it was drawn among."""
         score, sigma, share = np.moveaxis(self._scores, -1, 0)
-        every_group, every_rung, _ = np.ogrid[: len(score), : score.shape[1], :1]
-        odds = _TEMPER * score + self.priors.log_beliefs(every_group, every_rung, np.log(sigma))
+        odds = _TEMPER * score + self.priors.log_beliefs(np.arange(score.shape[1])[:, None], np.log(sigma))
         draws = np.where(self._batch.sizes < _FEW_THROWS, _DRAWS // 3, _DRAWS)[:, None]
         fits = []
         for levels, variants in ((slice(1), (0, 1)), (slice(1, None), (0,))):
@@ -213,7 +213,7 @@ class Search:
     def _first_softmaxes(self, leaders: Fits) -> Fits:
         """On the likeliest rung for the leader's σ, and on that whose best targets fit best."""
         groups, log_sigmas = leaders.style[:, GROUP], leaders.summary[:, LOG_SIGMA] - 0.1
-        own, sharpest = self.priors.likeliest_rungs(groups, log_sigmas), self._scores[groups, :, 0, 0].argmax(axis=1)
+        own, sharpest = self._batch.ladder.nearest(log_sigmas), self._scores[groups, :, 0, 0].argmax(axis=1)
         other = (np.abs(sharpest - own) > 1) & (self._batch.sizes[groups] >= _FEW_THROWS)
         groups, rungs = np.r_[groups, groups[other]], np.r_[own, sharpest[other]]
         fits = self._new(groups, np.r_[log_sigmas, log_sigmas[other]], 1, {PLAN: SOFTMAX, RUNG: rungs})

@@ -29,7 +29,7 @@ def with_wild_misses(batch: Batch, fits: Fits) -> Fits:
 
     On a line, wide misses and random aims look too much alike. A league's prior describes the fits alone.
     """
-    if len(batch.setting.domain.axes) == 1 or batch.setting.domain.league:
+    if len(batch.setting.domain.axes) == 1 or batch.league:
         return fits
     throws = _Throws(batch, fits)
     rivals = fits._replace(point=fits.point.copy(), summary=fits.summary.copy())
