@@ -23,12 +23,16 @@ subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
-def _run(path: Path, domain: str, threads: int) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    command = [sys.executable, "-m", "skillkit", "estimate", str(path), f"--domain={domain}", f"--threads={threads}"]
+def measure(*arguments: object) -> tuple[float, float]:
+    """The seconds and peak megabytes of `skillkit` with these arguments."""
+    command = [sys.executable, "-m", "skillkit", *map(str, arguments)]
     start = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command, "--method=jeeds"])
+    peak = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command])
     return time.perf_counter() - start, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def _run(path: Path, domain: str, threads: int) -> tuple[float, float]:
+    return measure("estimate", path, f"--domain={domain}", f"--threads={threads}", "--method=jeeds")
 
 
 def records(folder: Path) -> Iterator[dict[str, Any]]:

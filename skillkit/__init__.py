@@ -11,6 +11,7 @@ __all__ = [
     "InputError",
     "Result",
     "aim",
+    "batch",
     "estimate",
     "experiment",
     "fit_utility",
@@ -23,6 +24,7 @@ __all__ = [
 if TYPE_CHECKING:
     from .advice.aiming import Advice, aim
     from .baseball.fitting import fit_utility
+    from .batching.running import batch
     from .domains.own.kinds import FunctionDomain
     from .errors import InputError
     from .estimation import estimate
@@ -41,6 +43,7 @@ _MODULES = {
     "InputError": ".errors",
     "Result": ".results.result",
     "aim": ".advice.aiming",
+    "batch": ".batching.running",
     "estimate": ".estimation",
     "experiment": ".simulation.experiment",
     "fit_utility": ".baseball.fitting",

@@ -1,7 +1,7 @@
 """Puts what the methods found into a result file: records from groups, and robust's once they are pooled."""
 
 from collections.abc import Iterable
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +26,15 @@ from .wording import some
 _CHUNK_ROWS = 1 << 17
 
 
-def write_result(job: Job, observations: Observations, work: Iterable[Solved | Traced], file: IO[bytes]) -> None:
+def write_result(
+    job: Job, observations: Observations, work: Iterable[Solved | Traced], file: IO[bytes], **more: Any
+) -> None:
+    """`more` become attributes of the file."""
     domain = observations.domain
     settings = {"domain": domain.name, **domain.settings(), "methods": job.method_names, "by": job.by, **job.settings}
     attributes = {"domain": domain.name, "unit": domain.unit, "value_unit": domain.value_unit, "settings": settings}
     with new_layout(
-        file, Result, attributes | {"inputs": observations.inputs, "skipped": observations.skipped}
+        file, Result, attributes | {"inputs": observations.inputs, "skipped": observations.skipped, **more}
     ) as layout:
         assembly = _Assembly(job, observations, ResultWriter(layout, domain, job.method_names))
         for done in work:

@@ -76,6 +76,10 @@ class Engine:
             for name, fields in pieces[0].items()
         }
 
+    def count(self, rows: NDArray[np.int64]) -> None:
+        """Count each group's `rows` as taken, for a caller that sets the estimators' state itself."""
+        self._counts[:, 0] += rows
+
     def finish(self) -> dict[str, Outcome]:
         """Each method's final word on every group."""
         outcomes = {}

@@ -69,7 +69,7 @@ def estimate(
     The default method is our own. The others are those of Archibald and Nieves-Rivera, JAIR 80 (2024).
 
     Args:
-        data: A CSV file's path, a data frame, or a list of either.
+        data: A CSV or Parquet file's path, a data frame, or a list of either.
         domain: Such as "darts-501", a TOML file, or a `Domain`. Needed unless the columns fit only one.
         method: One or more of robust, tn, or, or-mid-game, axe, axe-rational, meeds and jeeds.
         by: The columns that tell records apart: "player" by default, and "pitcher,pitch_type" in baseball.
@@ -189,9 +189,11 @@ def make_job(
         "trace": trace,
         "over": over,
     }
+    in_order = trace or bool(IN_ORDER & methods.keys())
+    any_order = not trace and over is None and methods.keys() <= {"jeeds"}
     return Job(
         Layout(domain, keys, opener.renames, units, "tn" in methods, over, types, kept),
-        Selection(since, until, last, min_count, date_order, in_order=trace or bool(IN_ORDER & methods.keys())),
+        Selection(since, until, last, min_count, date_order, in_order, any_order),
         shown,
         method_names,
         methods,

@@ -1,5 +1,6 @@
 """Writing a file so that it is whole or absent."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,12 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         part.replace(path)
     finally:
+        part.unlink(missing_ok=True)
+
+
+def remove_parts(path: Path) -> None:
+    """Remove what killed writers of `path` left behind. None may be at work."""
+    for part in path.parent.glob(f".{glob.escape(path.name[:64])}.{'[0-9a-f]' * 8}.part"):
         part.unlink(missing_ok=True)
 
 

@@ -9,14 +9,42 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 Advance = Callable[[float], None]
+_LEAST_SHARE = 1e-3  # of the work, before its whole is guessed
 
 
 @contextmanager
 def progress_bar(label: str, unit: str, total: int | None, shown: bool) -> Iterator[Advance]:
     """A function that any thread may call with the amount just done."""
-    on_screen = sys.stderr is not None and sys.stderr.isatty()
     lock = threading.Lock()
-    with tqdm(
+    with _bar(label, unit, total, shown) as bar:
+
+        def advance(amount: float) -> None:
+            with lock:
+                bar.update(min(amount, (total or math.inf) - bar.n))
+
+        yield advance
+
+
+@contextmanager
+def guessing_bar(label: str, unit: str, shown: bool) -> Iterator[Callable[[float, float], None]]:
+    """For an unknown total: the function also takes the share of all the work that the amount was."""
+    lock, done = threading.Lock(), 0.0
+    with _bar(label, unit, None, shown) as bar:
+
+        def advance(amount: float, share: float) -> None:
+            nonlocal done
+            with lock:
+                done = min(done + share, 1)
+                if done > _LEAST_SHARE:
+                    bar.total = (bar.n + amount) / done
+                bar.update(amount)
+
+        yield advance
+
+
+def _bar(label: str, unit: str, total: int | None, shown: bool) -> tqdm:
+    on_screen = sys.stderr is not None and sys.stderr.isatty()
+    return tqdm(
         desc=label,
         unit=f" {unit}",
         unit_scale=True,
@@ -26,10 +54,4 @@ def progress_bar(label: str, unit: str, total: int | None, shown: bool) -> Itera
         mininterval=0.2 if on_screen else 2,
         miniters=0,
         leave=not on_screen,
-    ) as bar:
-
-        def advance(amount: float) -> None:
-            with lock:
-                bar.update(min(amount, (total or math.inf) - bar.n))
-
-        yield advance
+    )

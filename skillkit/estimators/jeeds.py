@@ -31,6 +31,11 @@ class Jeeds(BayesianEstimator):
         else:
             self.sink = partial(_add, self._totals, self._offsets, [threading.Lock() for _ in range(sigmas)])
 
+    @property
+    def sums(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The whole state, to read or to set: [σ, group, λ] and [σ, group], which add up to the log likelihood."""
+        return self._totals, self._offsets
+
     def update_beliefs(self, evidence: Evidence) -> dict[str, Weights]:
         if not self.trace:
             return {}

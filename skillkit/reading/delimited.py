@@ -6,14 +6,13 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from ..errors import InputError
-from .source import Block, fold
+from .source import Block, File, fold
 from .text import text_blocks
 
 HEADER_LINES = 100  # the header is within this many lines of the top
@@ -25,7 +24,7 @@ class DelimitedFile:
 
     place = "line"
 
-    def __init__(self, path: Path, known: Collection[str], encoding: str | None) -> None:
+    def __init__(self, path: File, known: Collection[str], encoding: str | None) -> None:
         self.name = str(path)
         self.notes: list[str] = []
         self._blocks = text_blocks(path, encoding, self.notes)

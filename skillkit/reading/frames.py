@@ -53,17 +53,17 @@ def _to_arrow(column: Any) -> Any:
 
 
 def _slice(arrays: dict[int, Any], rows: Any) -> Block:
-    columns = {column: _plain(array.slice(rows[0], len(rows)).combine_chunks()) for column, array in arrays.items()}
+    columns = {column: plain(array.slice(rows[0], len(rows)).combine_chunks()) for column, array in arrays.items()}
     return Block(columns, rows, np.zeros(len(rows), bool))
 
 
-def _plain(array: Any) -> Any:
+def plain(array: Any) -> Any:
     """Numbers stay numbers. Everything else becomes the text that a file would hold."""
     kind = array.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         return array
     if pa.types.is_dictionary(kind):
-        return _plain(array.dictionary).take(array.indices)
+        return plain(array.dictionary).take(array.indices)
     try:
         if hasattr(kind, "value_type"):
             return pc.binary_join(array.cast(pa.list_(pa.string())), " ")

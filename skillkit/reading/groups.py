@@ -51,7 +51,7 @@ def block_keys(columns: Sequence[Any], rows: int) -> BlockKeys:
 
 
 class Numbering:
-    """Numbers the keys of one source as they are written, and counts their rows."""
+    """Numbers keys as they are written, and counts their rows."""
 
     def __init__(self, option: str) -> None:
         self._option = option
@@ -66,13 +66,14 @@ class Numbering:
     def rows(self) -> list[int]:
         return self._rows[: len(self._numbers)].tolist()
 
-    def number(self, block: BlockKeys) -> NDArray[np.int64]:
+    def number(self, block: BlockKeys, counts: int | NDArray[np.int64] = 1) -> NDArray[np.int64]:
+        """Each row of the block stands for `counts` throws."""
         numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in block.keys]
         check_count(self._option, len(self._numbers))
         if len(self._numbers) > len(self._rows):
             self._rows = np.pad(self._rows, (0, len(self._numbers)))
         of_row = np.array(numbers, np.int64)[block.of_row]
-        np.add.at(self._rows, of_row, 1)
+        np.add.at(self._rows, of_row, counts)
         return of_row
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,13 +37,13 @@ def identities(columns: Iterable[NDArray[Any]], loose: bool = False) -> NDArray[
     return digest(columns) & ~_LOOSE | (_LOOSE if loose else 0)
 
 
-def repeated_rows(chunks: Iterator[tuple[int, Throws]], rows: int) -> NDArray[np.int64]:
+def repeated_rows(chunks: Iterator[tuple[int, Throws]], rows: int, folder: Path | None = None) -> NDArray[np.int64]:
     """The numbers, ascending, of the rows that repeat another, given each chunk with its source's number.
 
     Where copies disagree, their content decides which one stays, and not their order.
     """
     bins, first = rows // _ROWS_AT_ONCE + 1, 0
-    with closing(Spool()) as spool:
+    with closing(Spool(folder)) as spool:
         for source, throws in chunks:
             known = np.flatnonzero(throws.tags[:, IDENTITY] != UNKNOWN)
             identity, content = throws.tags[known, IDENTITY], digest([*throws.position.T, throws.code])[known]

@@ -15,10 +15,11 @@ from ..errors import InputError
 from ..files import check_destination
 from .delimited import DelimitedFile
 from .frames import Frame, is_frame
+from .parquet import PARQUET, ParquetFile
 from .pitches import PITCH_COLUMNS, holds_pitches
 from .rows import available_columns, missing_column
 from .scores import holds_scores
-from .source import Source, fold
+from .source import File, Source, fold
 from .text import DECOMPRESSORS
 
 
@@ -31,23 +32,29 @@ class Opener:
         except (LookupError, TypeError, ValueError):
             raise InputError(f"--encoding: there is no text encoding {encoding!r}") from None
         self.renames = {fold(name): theirs for name, theirs in (renames or {}).items()}
-        self._encoding = encoding
+        self.encoding = encoding
         self._known = {name for kind in DOMAINS.values() for name in (*required_columns(kind), *kind.default_by)}
         self._known |= PITCH_COLUMNS | {*SCORE_COLUMNS, "target"} | set(map(fold, self.renames.values()))
 
     def open(self, item: Any, name: str) -> Source:
-        return DelimitedFile(item, self._known, self._encoding) if isinstance(item, Path) else Frame(item, name)
+        return Frame(item, name) if is_frame(item) else self.open_file(item)
 
-    def only_fitting_domain(self, source: Source) -> str:
+    def open_file(self, file: File) -> Source:
+        return ParquetFile(file) if file.suffix.lower() in PARQUET else DelimitedFile(file, self._known, self.encoding)
+
+    def fitting_domains(self, source: Source) -> list[str]:
         columns = available_columns(source, self.renames)
         if holds_scores(columns) and not holds_pitches(columns):
-            return DartsScores.name
-        fitting = [
+            return [DartsScores.name]
+        return [
             name
             for name, kind in DOMAINS.items()
             if (holds_pitches(columns) if kind is Baseball else columns.keys() >= set(required_columns(kind)))
             and kind is not DartsScores
         ]
+
+    def only_fitting_domain(self, source: Source) -> str:
+        fitting, columns = self.fitting_domains(source), available_columns(source, self.renames)
         if len(fitting) > 1:
             raise InputError(f"{source.name}: its columns fit {', '.join(fitting)}; choose one with --domain")
         if not fitting:

@@ -1,9 +1,9 @@
 """The throws of all sources as one table: merged, selected, and handed out a shard of groups at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from ..wording import counted, some
 from ..workers import Workers
 from .contents import Contents, read_source, skip_notes
 from .dates import read_dates
-from .groups import Key, check_count, merge_spellings
+from .groups import BlockKeys, Key, Numbering, merge_spellings
 from .identity import repeated_rows
 from .inputs import Inputs, lone_players
 from .periods import order_periods
@@ -37,6 +37,7 @@ class Grouping:
     match_case: bool = False
     shard_groups: int = 4096
     shard_rows: int = 1 << 17  # unless one record has more
+    folder: Path | None = None  # where the throws wait, if not under TMPDIR
 
 
 class Shard(NamedTuple):
@@ -67,27 +68,40 @@ def observe(
 
 
 class Observations:
-    """Groups are numbered in the order of their keys, and from 0 within each shard."""
+    """Groups are numbered in the order of their keys, and from 0 within each shard.
+
+    `sources` are taken one at a time, and little is kept of each.
+    """
 
     def __init__(
-        self, sources: Sequence[Contents], parts: Parts, layout: Layout, selection: Selection, grouping: Grouping
+        self, sources: Iterable[Contents], parts: Parts, layout: Layout, selection: Selection, grouping: Grouping
     ) -> None:
-        self._sources, self._parts, self._selection = sources, parts, selection
+        self._parts, self._selection, self._folder = parts, selection, grouping.folder
+        self._spool = Spool(self._folder)
+        with closing(Spool(self._folder)) as self._own_keys:
+            try:
+                self._arrange(sources, layout, grouping)
+            except BaseException:
+                self.close()
+                raise
+
+    def _arrange(self, given: Iterable[Contents], layout: Layout, grouping: Grouping) -> None:
+        spellings = self._take_in(given, Numbering(f"--by {','.join(layout.by)}"))
+        sources, selection = self._sources, self._selection
         self.inputs = [Path(source.name).name for source in sources]  # folders say too much about a user's machine
-        self.names = dict(sorted(pair for source in sources for pair in source.names.items()))
         self.notes = [note for source in sources for note in source.notes] + skip_notes(sources)
         self.skipped = sum((Counter(source.skipped) for source in sources), Counter[str]())
-        self._require(sum(sum(source.rows) for source in sources), "no row has coordinates")
+        self._require(len(spellings.keys), "no row has coordinates")
 
-        keys, self._groups = self._merge_keys(layout, grouping.match_case)
+        keys, self._group_of = self._merge_keys(spellings, layout, grouping.match_case)
         self.periods, self._periods, notes = order_periods(
             layout.over or "", [(source.name, source.periods) for source in sources], selection.date_order
         )
         self.notes += notes
-        self._days = [self._read_days(source) for source in sources]
+        self._days = [read_days(source, selection) for source in sources]
         self._timed = any(source.dates for source in sources)
         self._repeats = np.zeros(0, np.int64)
-        rows = self._count(len(keys))
+        rows = self._count(np.bincount(self._group_of, spellings.rows).astype(np.int64))
 
         record_of = (
             np.cumsum(
@@ -95,7 +109,6 @@ class Observations:
             )
             - 1
         )
-        self._spool = Spool()
         kept = self._deal(rows * self._enough(rows, record_of), record_of, grouping)
         self._require(len(kept), "no row is left")
         self.keys: list[Key] = [keys[group] for group in kept]
@@ -126,36 +139,45 @@ class Observations:
             self.skipped[reason] += int(count)
             self.notes.append(f"Left out {counted(int(count), 'row')} {reason}.")
 
-    def _merge_keys(self, layout: Layout, match_case: bool) -> tuple[list[Key], list[NDArray[np.int64]]]:
-        """All keys, and where each source's own are among them."""
-        spellings = [
-            [tuple(lone if word == LONE_PLAYER else word for word in key) for key in source.keys]
-            for source, lone in zip(self._sources, lone_players([source.name for source in self._sources]), strict=True)
-        ]
+    def _take_in(self, sources: Iterable[Contents], spellings: Numbering) -> Numbering:
+        """Number every source's keys as they are written. A lone player is known by their source's number for now."""
+        self._sources: list[Contents] = []
+        names: set[tuple[str, str]] = set()
+        for number, source in enumerate(sources):
+            keys = list(map(tuple, source.keys))
+            if keys and LONE_PLAYER in keys[0]:
+                keys = [tuple(f"{word}{number}" if word == LONE_PLAYER else word for word in key) for key in keys]
+            rows = np.array(source.rows, np.int64)
+            self._own_keys.append(number, [spellings.number(BlockKeys(keys, np.arange(len(keys))), rows)])
+            names.update(source.names.items())
+            self._sources.append(replace(source, keys=(), rows=[int(rows.sum())] if keys else (), names={}))
+        self.names = dict(sorted(names))
+        return spellings
+
+    def _merge_keys(
+        self, spellings: Numbering, layout: Layout, match_case: bool
+    ) -> tuple[list[Key], NDArray[np.int64]]:
+        """All keys, and where each spelling is among them."""
+        players = lone_players([source.name for source in self._sources])
+        lone = {f"{LONE_PLAYER}{number}": player for number, player in enumerate(players)}
+        keys = [tuple(lone.get(word, word) for word in key) for key in spellings.keys]
         rows: Counter[Key] = Counter()
-        for source, keys in zip(self._sources, spellings, strict=True):
-            rows.update(dict(zip(keys, source.rows, strict=True)))
-            check_count(f"--by {','.join(layout.by)}", len(rows))
+        for key, count in zip(keys, spellings.rows, strict=True):
+            rows[key] += count
         groups = merge_spellings(layout.by, rows, match_case)
         self.notes += groups.notes
-        return groups.keys, [np.array([groups.of_spelling[key] for key in keys], np.int64) for keys in spellings]
-
-    def _read_days(self, source: Contents) -> NDArray[np.int64]:
-        strict = self._selection.needs_dates
-        dates = read_dates(source.dates, self._selection.date_order, source.name if strict else None)
-        if strict and (wrong := [text for text, date in zip(source.dates, dates, strict=True) if text and not date]):
-            raise InputError(f"{source.name}: {wrong[0][:40]!r} is not a date")
-        if self._selection.by_date and source.rows and not any(dates):
-            raise InputError(f"{source.name}: has no dates for --since or --until to select by")
-        return np.array([date.toordinal() if date else UNDATED for date in dates], np.int64)
+        return groups.keys, np.array([groups.of_spelling[key] for key in keys], np.int64)
 
     def _as_read(self) -> Iterator[tuple[int, Throws]]:
         return ((number, throws) for number in range(len(self._sources)) for throws in self._parts(number))
 
     def _selected(self) -> Iterator[Throws]:
         """The rows that are neither repeats nor outside the dates, with groups and tags that all sources share."""
-        first = 0
+        first, source = 0, -1
         for number, throws in self._as_read():
+            if number != source:
+                source, ((spellings,),) = number, self._own_keys.parts(number)
+                groups = self._group_of[spellings]
             tags, kept = throws.tags.copy(), np.ones(throws.size, bool)
             kept[self._repeats[slice(*np.searchsorted(self._repeats, [first, first + throws.size]))] - first] = False
             first += throws.size
@@ -168,19 +190,18 @@ class Observations:
                 if days[0] <= days[-1]:
                     tags[:, SEQUENCE] = np.abs(tags[:, SEQUENCE])
                 kept &= self._selection.covers(tags[:, DAY])
-            throws = throws._replace(group=self._groups[number][throws.group], tags=tags)
+            throws = throws._replace(group=groups[throws.group], tags=tags)
             yield throws if kept.all() else throws.take(kept)
 
-    def _count(self, groups: int) -> NDArray[np.int64]:
-        """Find the repeats, and count each group's selected rows."""
-        rows = np.zeros(groups, np.int64)
-        for source, own in zip(self._sources, self._groups, strict=True):
-            np.add.at(rows, own, np.array(source.rows, np.int64))
+    def _count(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Find the repeats, and count how many of each group's `rows` are selected."""
         if self._timed:
-            read, rows = int(rows.sum()), np.zeros(groups, np.int64)
-            self._repeats = repeated_rows(self._as_read(), read)
-            for throws in self._selected():
-                np.add.at(rows, throws.group, 1)
+            read = int(rows.sum())
+            self._repeats = repeated_rows(self._as_read(), read, self._folder)
+            if len(self._repeats) or self._selection.by_date:
+                rows = np.zeros_like(rows)
+                for throws in self._selected():
+                    np.add.at(rows, throws.group, 1)
             self._skip(len(self._repeats), "repeating another")
             self._skip(read - len(self._repeats) - rows.sum(), "outside the chosen dates")
         return rows
@@ -198,15 +219,15 @@ class Observations:
         self.shards: list[Shard] = []
         kept = [np.zeros(0, np.int64)]
         groups = records = early = 0
-        with closing(Spool()) as dealt:
-            for chunk in in_chunks(self._selected()):
+        with closing(Spool(self._folder)) as dealt:
+            for chunk in in_chunks(self._selected(), most_bytes=CHUNK_BYTES * min(1 + len(cuts) // 100, 4)):
                 chunk = chunk if rows.all() else chunk.take(rows[chunk.group] > 0)
                 dealt.deal(np.searchsorted(cuts, chunk.group, "right") - 1, chunk)
             for number, (first, end) in enumerate(pairwise(cuts)):
                 present, parts = first + np.flatnonzero(rows[first:end]), dealt.throws(number)
                 if not len(present):
                     continue
-                if self._timed or self._selection.last:
+                if (self._timed and not self._selection.any_order) or self._selection.last:
                     whole = _latest(Throws.join(list(parts)), record_of, self._selection.last)
                     early += rows[present].sum() - whole.size
                     present, parts = np.unique(whole.group), iter([whole])
@@ -234,6 +255,17 @@ class Observations:
         self.size, self.recurring_share = int(self.rows.sum()), recurring / self.rows
         self.domain, notes = layout.domain.given(by_code)
         self.notes += notes
+
+
+def read_days(source: Contents, selection: Selection) -> NDArray[np.int64]:
+    """The day that each of a source's dates means. They must be clear if the selection rests on them."""
+    strict = selection.needs_dates
+    dates = read_dates(source.dates, selection.date_order, source.name if strict else None)
+    if strict and (wrong := [text for text, date in zip(source.dates, dates, strict=True) if text and not date]):
+        raise InputError(f"{source.name}: {wrong[0][:40]!r} is not a date")
+    if selection.by_date and source.rows and not any(dates):
+        raise InputError(f"{source.name}: has no dates for --since or --until to select by")
+    return np.array([date.toordinal() if date else UNDATED for date in dates], np.int64)
 
 
 def _cuts(rows: NDArray[np.int64], record_of: NDArray[np.int64], grouping: Grouping) -> NDArray[np.int64]:

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from contextlib import AbstractContextManager
+from typing import IO, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,18 @@ class Block(NamedTuple):
     columns: Mapping[int, Any]  # Arrow arrays, by position in the header
     places: NDArray[np.int64]  # each row's line in a file, or position in a frame
     overfull: NDArray[np.bool_]  # the row has more cells than the header
+
+
+class File(Protocol):
+    """As much of a `Path` as reading takes, so that a member of an archive can stand in. `str` names it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def suffix(self) -> str: ...
+
+    def open(self, mode: Literal["rb"]) -> AbstractContextManager[IO[bytes]]: ...
 
 
 class Source(Protocol):

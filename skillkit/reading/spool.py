@@ -2,9 +2,11 @@
 
 import tempfile
 import threading
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,23 +17,27 @@ from ..throws import Throws, run_starts
 CHUNK_BYTES = 6 << 20
 _IN_MEMORY = 1 << 20
 
-_Layout = list[tuple[np.dtype[Any], tuple[int, ...]]]
+_Layout = tuple[tuple[np.dtype[Any], tuple[int, ...]], ...]  # each column's type, and the shape of one row
 
 
 class Spool:
     """Numbered bins of rows, each read back in the order written. Any thread may use it."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-        self._parts: defaultdict[int, list[tuple[int, _Layout]]] = defaultdict(list)
+    def __init__(self, folder: Path | None = None) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
+        self._parts: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))  # start, rows and layout of each
+        self._layouts: list[_Layout] = []
         self._lock = threading.Lock()
 
     def close(self) -> None:
         self._file.close()
 
     def append(self, number: int, columns: Sequence[NDArray[Any]]) -> None:
+        layout = tuple((column.dtype, column.shape[1:]) for column in columns)
         with self._lock:
-            self._parts[number].append((self._file.seek(0, 2), [(column.dtype, column.shape) for column in columns]))
+            if layout not in self._layouts:
+                self._layouts.append(layout)
+            self._parts[number].extend([self._file.seek(0, 2), len(columns[0]), self._layouts.index(layout)])
             for column in columns:
                 self._file.write(column.ravel().data)
 
@@ -42,8 +48,9 @@ class Spool:
             self.append(int(numbers[order[first]]), [column[order[first:end]] for column in columns])
 
     def parts(self, number: int) -> Iterator[list[NDArray[Any]]]:
-        for start, layout in self._parts[number]:
-            columns = [np.empty(shape, dtype) for dtype, shape in layout]
+        index = self._parts[number]
+        for start, rows, layout in zip(index[::3], index[1::3], index[2::3], strict=True):
+            columns = [np.empty((rows, *shape), dtype) for dtype, shape in self._layouts[layout]]
             with self._lock:
                 self._file.seek(start)
                 for column in columns:

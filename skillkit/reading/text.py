@@ -6,16 +6,17 @@ import gzip
 import io
 import lzma
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import IO, Any
 
 import pyarrow as pa
 
 from ..errors import InputError
+from .source import File
 
 BLOCK_BYTES = 1 << 20  # also the longest line
 _QUOTED_LINES = 200  # how far back a block's end moves to avoid splitting a quoted cell
@@ -25,30 +26,49 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5"),
 )
+_UNREADABLE = (
+    *(OSError, EOFError, RuntimeError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, pa.ArrowException),
+)
 
 
 @contextmanager
-def _open_zip(path: Path) -> Iterator[IO[bytes]]:
-    with zipfile.ZipFile(path) as archive:
+def _open_zip(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(file) as archive:
         names = [
             name for name in archive.namelist() if not name.endswith(("/", ".DS_Store")) and "__MACOSX" not in name
         ]
         if len(names) != 1:
-            raise InputError(f"{path}: holds {len(names)} files; unpack it, or pass a zip of one CSV file")
+            raise zipfile.BadZipFile(f"it holds {len(names)} files; unpack it, or use skillkit batch")
         with archive.open(names[0]) as member:
             yield member
 
 
-DECOMPRESSORS: dict[str, Callable[[Path], AbstractContextManager[Any]]] = {
+DECOMPRESSORS: dict[str, Callable[[IO[bytes]], AbstractContextManager[Any]]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zst": lambda file: pa.input_stream(file, compression="zstd"),
     ".zip": _open_zip,
 }
 
 
-def text_blocks(path: Path, encoding: str | None, notes: list[str]) -> Generator[str, None, None]:
+@contextmanager
+def decompressed(path: File) -> Iterator[IO[bytes]]:
+    with path.open("rb") as raw, DECOMPRESSORS.get(path.suffix.lower(), nullcontext)(raw) as file:
+        yield file
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Puts a failure to open, read or unpack a file in the user's terms."""
+    try:
+        yield
+    except _UNREADABLE as error:
+        raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def text_blocks(path: File, encoding: str | None, notes: list[str]) -> Generator[str, None, None]:
     """About a megabyte of lines at a time, each line ending in a line feed."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     rest = ""
@@ -76,10 +96,10 @@ def _last_row_end(text: str) -> int:
     return last
 
 
-def _decoded(path: Path, encoding: str | None, notes: list[str]) -> Iterator[str]:
+def _decoded(path: File, encoding: str | None, notes: list[str]) -> Iterator[str]:
     decoder = None
     try:
-        with DECOMPRESSORS.get(path.suffix.lower(), lambda path: path.open("rb"))(path) as file:
+        with reading(path), decompressed(path) as file:
             while raw := file.read(BLOCK_BYTES):
                 # Plain ASCII reads the same in every encoding, and says nothing about which it is.
                 if decoder is None and (encoding or not raw.isascii() or b"\0" in raw):
@@ -89,11 +109,9 @@ def _decoded(path: Path, encoding: str | None, notes: list[str]) -> Iterator[str
             yield decoder.decode(b"", final=True) if decoder else ""
     except UnicodeError:
         raise InputError(f"{path}: is not {encoding} text throughout; name its encoding with --encoding") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _detect_encoding(path: Path, raw: bytes, notes: list[str]) -> str:
+def _detect_encoding(path: File, raw: bytes, notes: list[str]) -> str:
     import chardet
 
     # Only the words outside ASCII say anything, and a megabyte of numbers would drown them.

@@ -50,6 +50,7 @@ class Result(Stored):
             self.value_unit: str = root.attrs["value_unit"]
             self.inputs: list[str] = json.loads(root.attrs["inputs"])
             self.skipped: dict[str, int] = json.loads(root.attrs["skipped"])
+            self.left_out: dict[str, str] = json.loads(root.attrs.get("left_out", "{}"))  # by `batch`, and why
             self.notes: list[str] = json.loads(root.attrs["notes"])
             self.by: list[str] = root["by"].asstr()[...].tolist()
             self.sigmas: NDArray[np.float64] = root["sigma_hypothesis"][...]
