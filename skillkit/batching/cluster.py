@@ -84,7 +84,7 @@ class Cluster:
         return threads
 
     def _finished(self, futures: list[Any]) -> Iterable[Any]:
-        with suppress(TimeoutError):
+        with suppress(TimeoutError), self._client.as_current():
             return self._dask.wait(futures, _POLL_SECONDS, "FIRST_COMPLETED").done
         return ()
 
