@@ -14,7 +14,7 @@ from ...evidence import Need, gather
 from ...hypotheses import Hypotheses
 from ...model import Model
 from ...results.printing import Format, print_records
-from ...simulation.agents import AGENTS
+from ...simulation.agents import PAPER_AGENTS
 from ...simulation.trials import Design
 from ...throws import Throws
 from ...workers import Workers
@@ -52,7 +52,7 @@ def _meeds(likelihoods: NDArray[np.float64], order: str) -> NDArray[np.float64]:
 
 
 def main(players: int) -> None:
-    domain, agents = Darts1D(), AGENTS | {"deceptive": rightmost}
+    domain, agents = Darts1D(), PAPER_AGENTS | {"deceptive": rightmost}
     records: list[dict[str, Any]] = []
     with Workers() as workers:
         trials = AuthorsTrials(Model(domain, domain.hypotheses, workers), Design(agents, {}, 1000, seed=0))

@@ -21,7 +21,7 @@ from ...estimators import find_method
 from ...model import Model
 from ...results.experiment import MSE, MSE_SE, TRUTHS
 from ...results.loading import load
-from ...simulation.agents import AGENTS
+from ...simulation.agents import PAPER_AGENTS
 from ...simulation.trials import Design
 from ...workers import Workers
 from .variants import AuthorsTrials, Counted201, SimulatedReward, Square2D, rightmost
@@ -56,7 +56,7 @@ def measured(path: str) -> Errors:
 
 
 def as_the_authors_ran_it(domain: Domain, cells: list[Cell], players: int, workers: Workers) -> Errors:
-    agents = AGENTS | {"deceptive": rightmost} if isinstance(domain, Darts1D) else AGENTS
+    agents = PAPER_AGENTS | {"deceptive": rightmost} if isinstance(domain, Darts1D) else PAPER_AGENTS
     methods = {cell.method: find_method(cell.method, 1) for cell in cells}
     if isinstance(domain, Square2D):
         methods["or"] = SimulatedReward
@@ -80,7 +80,7 @@ def table(cells: list[Cell], paper: Errors, sources: dict[str, Errors]) -> Itera
     columns = sorted({(cell.method, cell.estimate) for cell in cells}, reverse=True)
     yield "| Agent | | " + " | ".join(method + " (MAP)" * name.endswith("_map") for method, name in columns) + " |"
     yield "| --- | --- |" + " ---: |" * len(columns)
-    for agent in AGENTS:
+    for agent in PAPER_AGENTS:
         row = [Cell(cells[0].domain, agent, *column) for column in columns]
         for source, errors in ({"paper": paper} | sources).items():
             figures = (_figure(errors[cell], paper[cell]) for cell in row)

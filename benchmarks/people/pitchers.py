@@ -22,7 +22,8 @@ from ...evidence import Need, gather
 from ...model import Model
 from ...robust.study import Study
 from ...workers import Workers
-from .season import read_season, read_throws, records, show, walk_rates
+from . import show
+from .season import read_season, read_throws, records, walk_rates
 
 _CLASSES = {"FF": 0, "SI": 1, "FC": 2, "SL": 3, "ST": 3, "SV": 3, "CU": 4, "KC": 4, "CH": 5, "FS": 5}
 _IN_EACH_HALF, _FOUR_SEAMERS = 400, 150

@@ -1,7 +1,5 @@
 """A season of Statcast files as a data frame, and what the studies of it share."""
 
-import sys
-from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,6 @@ from ...reading.inputs import Inputs, Opener
 from ...reading.observations import Grouping, observe
 from ...reading.rows import Layout
 from ...reading.selection import Selection
-from ...results.printing import Format, print_records
 from ...throws import Throws
 from ...workers import Workers
 
@@ -46,8 +43,3 @@ def read_throws(frame: Any, domain: Domain, by: tuple[str, ...], workers: Worker
         closing(observe(inputs, Layout(domain, by, {}), Selection(), grouping, workers, False)) as observations,
     ):
         return observations.throws(observations.shards[0])
-
-
-def show(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
-    print(f"\n{title}")
-    print_records(rows, Format.TABLE, sys.stdout)
