@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import fftconvolve
 
+from ..domains.baseball import AXES, STEP
 from ..domains.board import LATTICE, MULTIPLIER, NUMBER_INDEX, POINTS, TARGET_RADIUS, Rings
 from ..domains.darts_1d import HALF_WIDTH, TARGET_STEP
 from ..hypotheses import Hypotheses
@@ -23,6 +24,8 @@ _LINE = np.linspace(-HALF_WIDTH, HALF_WIDTH, round(2 * HALF_WIDTH / TARGET_STEP)
 _AXIS = np.linspace(-TARGET_RADIUS, TARGET_RADIUS, LATTICE.columns)
 _PLANE = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1).reshape(-1, 2)
 _BOARD = _PLANE[LATTICE.cell]
+PLATE = np.stack(np.meshgrid(*AXES), axis=-1).reshape(-1, 2)
+_CACHED = 1 << 17  # numbers
 _TOLERANCE = 1e-6  # darts; value iteration stops when no value moves by more
 
 
@@ -34,14 +37,17 @@ def gaussian_taps(sigma: float, longest: int, dimensions: int) -> Array:
 
 
 def softmax_log_likelihood(hypotheses: Hypotheses, targets: Array, values: Array, position: Array) -> Array:
-    """Equation 7 for [σ, target] values. It goes one σ at a time, which stays in cache and is the faster way."""
+    """Equation 7 for [σ, target] values. It goes in pieces that stay in the cache, which is the faster way."""
     squares = np.sum((targets - position) ** 2, axis=1)
+    together = _CACHED // len(targets)
     out = np.empty((len(values), len(hypotheses.lambdas)))
     for index, sigma in enumerate(hypotheses.sigmas):
-        weights = np.multiply.outer(hypotheses.lambdas, values[index] - values[index].max())
-        np.exp(weights, out=weights)
         density = np.exp(-0.5 / sigma**2 * squares) / (2 * np.pi * sigma**2) ** (len(position) / 2)
-        out[index] = weights @ density / weights.sum(axis=1)
+        gaps = values[index] - values[index].max()
+        for first in range(0, len(hypotheses.lambdas), together):
+            weights = np.multiply.outer(hypotheses.lambdas[first : first + together], gaps)
+            np.exp(weights, out=weights)
+            out[index, first : first + together] = weights @ density / weights.sum(axis=1)
     return np.log(out + np.finfo(float).tiny)
 
 
@@ -72,6 +78,18 @@ def ready_values(hypotheses: Hypotheses, values: Array) -> LogLikelihood:
     """For a dartboard state whose [σ, target] values are already known."""
     values = values[:, : len(_BOARD)].astype(np.float64)
     return lambda _, position: softmax_log_likelihood(hypotheses, _BOARD, values, position)
+
+
+def baseball(hypotheses: Hypotheses, values: Array) -> LogLikelihood:
+    """On the paper's half-inch lattice, for a state whose [σ, z, x] values are already known."""
+    values = values.reshape(len(values), -1)
+    return lambda _, position: softmax_log_likelihood(hypotheses, PLATE, values, position)
+
+
+def pitch_values(hypotheses: Hypotheses, rewards: Array) -> Array:
+    """From [z, x] rewards on that lattice, which are worth their minimum beyond it."""
+    taps = (gaussian_taps(sigma / STEP, len(rewards), 2) for sigma in hypotheses.sigmas)
+    return np.array([fftconvolve(rewards - rewards.min(), kernel, "same") for kernel in taps])
 
 
 def jeeds_update(log_belief: Array, log_likelihood: Array) -> tuple[Array, Array]:

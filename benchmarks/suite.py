@@ -24,7 +24,7 @@ from ..workers import Workers
 from . import baselines
 from .hanabi import stepping
 from .timing import seconds
-from .workloads import THROWS, baseline_seconds, write_throws
+from .workloads import PLAYERS, SEASON, THROWS, baseline_seconds, write_throws
 
 
 class Timing(NamedTuple):
@@ -38,9 +38,10 @@ class Timing(NamedTuple):
 
 def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str, Any]]:
     """One record per benchmark. `ratio` compares one thread with one thread."""
+    throws = THROWS | ({"baseball": SEASON} if full else {})
     with Workers(threads) as workers:
         benchmarks: dict[str, Callable[[], Timing]] = {
-            **{domain: partial(_estimate, domain, workers.threads) for domain in THROWS},
+            **{domain: partial(_estimate, domain, count, workers.threads) for domain, count in throws.items()},
             "value-iteration": partial(_value_iteration, workers, full),
             "turns": _turns,
             "aim-map": _aim_map,
@@ -75,14 +76,15 @@ def _record(name: str, timing: Timing, threads: int) -> dict[str, Any]:
     }
 
 
-def _estimate(domain: str, threads: int) -> Timing:
+def _estimate(domain: str, throws: int, threads: int) -> Timing:
     """All of `skillkit.estimate` with JEEDS, from the CSV file on, against the baseline's updates alone."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "throws.csv"
-        write_throws(path, domain, THROWS[domain])
         work = partial(estimate, path, domain, "jeeds", progress=False)
-        work(threads=threads)
-        ours = [seconds(partial(work, threads=count)) / THROWS[domain] for count in (1, threads)]
+        write_throws(path, domain, PLAYERS)
+        work(threads=threads)  # compiles, and fills the caches
+        write_throws(path, domain, throws)
+        ours = [seconds(partial(work, threads=count)) / throws for count in (1, threads)]
     return Timing("throw", baseline_seconds(domain), *ours)
 
 

@@ -3,8 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
 
+from ..baseball.contexts import write_columns
 from ..domains import make_domain
+from ..domains.base import States
+from ..domains.baseball import COLUMNS, ROWS, Baseball
 from ..domains.darts_01 import Darts01
 from ..domains.darts_2d import Darts2D
 from ..kernels.noise import Noise
@@ -16,11 +22,16 @@ PLAYERS = 8
 _BASELINE_THROWS = 16
 
 
-THROWS = {"darts-1d": 160_000, "darts-2d": 12_000, "darts-201": 400_000}  # about two seconds' worth
+THROWS = {"darts-1d": 160_000, "darts-2d": 12_000, "darts-201": 400_000, "baseball": 60_000}  # a few seconds' worth
+SEASON = 700_000  # pitches
+_PITCHES_EACH = 820
+_PITCH_MEAN, _PITCH_SPREAD = (0.0, 2.3), (0.84, 0.98)  # ft, as in MLB
 
 
 def write_throws(path: Path, domain: str, throws: int) -> None:
     """Players whose σ spans the paper's range, and who aim best half of the time and anywhere otherwise."""
+    if domain == Baseball.name:
+        return _write_pitches(path, throws)
     with path.open("wb") as file:
         for number, sigma in enumerate(np.linspace(*make_domain(domain).simulated_sigmas, PLAYERS)):
             part = path.with_suffix(".part")
@@ -41,12 +52,31 @@ def write_throws(path: Path, domain: str, throws: int) -> None:
                 file.writelines(lines)
 
 
+def _write_pitches(path: Path, pitches: int) -> None:
+    """As varied as a season's in their states, zones and locations, which is all that the time depends on."""
+    random = np.random.default_rng(0)
+    columns = write_columns(Baseball().draw_states(random, pitches).astype(np.int64))
+    columns["sz_bot"], columns["sz_top"] = random.normal((1.6, 3.41), (0.12, 0.19), (pitches, 2)).T.round(2)
+    columns["plate_x"], columns["plate_z"] = random.normal(_PITCH_MEAN, _PITCH_SPREAD, (pitches, 2)).T.round(2)
+    csv.write_csv(pa.table(columns | {"pitcher": np.arange(pitches) // _PITCHES_EACH}), path)
+
+
+def plate_rewards(domain: Baseball, state: States) -> NDArray[np.float64]:
+    """[z, x] on the half-inch lattice."""
+    rows = np.zeros(len(baselines.PLATE), np.int64)
+    return domain.plane.rewards(domain.grids(state[None]), rows, baselines.PLATE).reshape(ROWS, COLUMNS)
+
+
 def baseline_seconds(name: str) -> float:
     """What the NumPy JEEDS update takes per throw."""
     domain, random = make_domain(name), np.random.default_rng(0)
     hypotheses = domain.hypotheses
     positions = random.normal(0, np.mean(domain.simulated_sigmas), (_BASELINE_THROWS, 2))
-    if isinstance(domain, Darts01):
+    if isinstance(domain, Baseball):
+        states, positions = domain.draw_states(random, 4), random.normal(_PITCH_MEAN, _PITCH_SPREAD, (4, 2))
+        values = baselines.pitch_values(hypotheses, plate_rewards(domain, states[0]))
+        log_likelihood = baselines.baseball(hypotheses, values)
+    elif isinstance(domain, Darts01):
         states = domain.recurring_states[-_BASELINE_THROWS:]
         values = np.array([domain.surface(Noise.round(sigma)).values(states)[0] for sigma in hypotheses.sigmas])
         log_likelihood = baselines.ready_values(hypotheses, values)
@@ -57,4 +87,4 @@ def baseline_seconds(name: str) -> float:
             if isinstance(domain, Darts2D)
             else baselines.darts_1d(hypotheses)
         )
-    return seconds(lambda: sum(map(log_likelihood, states, positions))) / _BASELINE_THROWS
+    return seconds(lambda: sum(map(log_likelihood, states, positions))) / len(states)

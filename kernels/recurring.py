@@ -19,9 +19,12 @@ from .ladder import POWERS, RUNGS, Ladder, count_gentle, interpolate_rungs, log_
 from .lanes import (
     LANES,
     aligned,
+    any_lane,
     flush_denormals,
     lane_numbers,
     load,
+    load_first,
+    magnitude,
     padded,
     registers,
     restore_denormals,
@@ -39,14 +42,14 @@ from .likelihood import (
     value_range,
     view_from,
 )
-from .products import multiply_into
 from .targets import Lattice, Targets
 
 _NODE_STEP = 0.67  # in σ; the grid's aliasing error is 2·exp(-π²/2·0.67²), or 3e-5
 _MARGIN = 2.1  # in σ, around the halfway points; leaves out 1e-5
 _HEADROOM = 90.0  # bits by which weights are scaled up, to use all of float32's range
 _TRUSTED = 2.0 ** (-(TAIL_REACH**2 / 2 - 10) * LOG2_E)  # smaller likelihoods may miss distant targets
-_ROWS = 4  # rows of nodes read at once
+_COLUMNS = 4  # of nodes, read at once
+_TILE = 8  # nodes blurred onto at once: enough to hide the latency of a multiply-add
 
 
 class Grid(NamedTuple):
@@ -62,10 +65,12 @@ class Table(NamedTuple):
 
     rates: Single1  # per lane
     lifts: Single1  # per lane: bits added to each weight
-    weights: Single1  # [lattice row, lattice column, lane], zero off the targets
+    is_target: Single1  # [lattice row, lattice column]: 1 or 0
+    shortfalls: Single1  # likewise: how far each value is below the best
+    weights: Single1  # [lattice row, lane], of one column
     blur: Single2  # [x or y], each a flat [node, lattice point] matrix
-    half_blurred: Single1  # [node row, lattice column, lane]
-    nodes: Single1  # [node row, node column, lane]
+    half_blurred: Single1  # [lattice column, node row, lane]
+    nodes: Single1  # [node column, node row, lane]
     bells: Single2  # [x or y, node]
     windows: Index2  # [throw, first and end column, first and end row]
     extent: Index1  # the same, around all of a state's windows
@@ -98,17 +103,20 @@ def _make_table(lattice: Lattice, grid: Grid, sigma: float, ladder: Ladder, thro
     lanes = padded(RUNGS + len(ladder.rates))
     side = max(lattice.rows, lattice.columns)
     nodes = int((side * lattice.step + (TAIL_REACH + 2 * _MARGIN) * sigma) / grid.step) + 2 if grid.coarse else side
+    nodes = _whole_tiles(nodes)
     rates, lifts, totals = aligned(3, lanes)
-    weights = aligned(lattice.rows * lattice.columns * LANES)
-    weights[:] = 0
+    is_target, shortfalls = np.zeros((2, lattice.rows * lattice.columns), np.float32)
+    is_target[lattice.cell] = 1
     return Table(
         rates=rates,
         lifts=lifts,
-        weights=weights,
+        is_target=is_target,
+        shortfalls=shortfalls,
+        weights=aligned(lattice.rows * LANES),
         blur=aligned(2, nodes * side),
         half_blurred=aligned(nodes * side * LANES),
-        nodes=aligned(nodes * nodes * LANES) if grid.coarse else weights,
-        bells=aligned(2, padded(nodes + _ROWS)),
+        nodes=aligned((nodes * nodes if grid.coarse else len(is_target)) * LANES),
+        bells=aligned(2, padded(nodes + _COLUMNS)),
         windows=np.empty((throws, 4), np.int64),
         extent=np.empty(4, np.int64),
         totals=totals,
@@ -156,17 +164,13 @@ def _sum_lanes(
     best, spread = value_range(values)
     lanes = _assign_lanes(ladder, spread, table)
     _find_windows(targets, lattice, grid, sigma, throws, table)
+    for target in range(len(lattice.cell)):
+        table.shortfalls[np.uint64(lattice.cell[target])] = best - values[target]
+    if grid.coarse:
+        _fill_blur(lattice, grid, table)
     scale = grid.step**2 / (math.pi * grid.width**2) if grid.coarse else 1.0
     for lane in range(0, lanes, LANES):
-        rates, lifts = load(table.rates, lane), load(table.lifts, lane)
-        total = splat(0.0)
-        for target in range(len(lattice.cell)):
-            weight = exp2_precise(lifts - rates * (best - values[target]))
-            store(table.weights, lattice.cell[target] * LANES, weight)
-            total += weight
-        store(table.totals, lane, total)
-        if grid.coarse:
-            _blur_onto_nodes(lattice, grid, table)
+        _weigh(lattice, grid, lane, table)
         for throw in range(len(throws)):
             for axis in range(2):
                 first, end = table.windows[throw, 2 * axis], table.windows[throw, 2 * axis + 1]
@@ -211,25 +215,61 @@ def _find_windows(targets: Targets, lattice: Lattice, grid: Grid, sigma: float, 
 
 
 @helper
-def _blur_onto_nodes(lattice: Lattice, grid: Grid, table: Table) -> None:
+def _fill_blur(lattice: Lattice, grid: Grid, table: Table) -> None:
     for axis in range(2):
-        points = lattice.rows if axis else lattice.columns
-        least = table.extent[2 * axis]
-        for node in range(least, table.extent[2 * axis + 1]):
+        points, least = lattice.rows if axis else lattice.columns, table.extent[2 * axis]
+        for node in range(_whole_tiles(table.extent[2 * axis + 1] - least)):
             for first in range(0, points, LANES):
-                weight = bell((lane_numbers() + first) * lattice.step - node * grid.step, grid.width)
-                store_first(table.blur[axis], (node - least) * points + first, points - first, weight)
-    columns, rows = table.extent[1] - table.extent[0], table.extent[3] - table.extent[2]
-    line = lattice.columns * LANES
-    multiply_into(table.blur[1], table.weights, table.half_blurred, rows, lattice.rows, line)
-    for row in range(rows):
-        out = table.nodes[row * columns * LANES :]
-        multiply_into(table.blur[0], table.half_blurred[row * line :], out, columns, lattice.columns, LANES)
+                distance = (lane_numbers() + first) * lattice.step - (least + node) * grid.step
+                weight = where(magnitude(distance) < TAIL_REACH * grid.width, bell(distance, grid.width), 0.0)
+                store_first(table.blur[axis], node * points + first, points - first, weight)
+
+
+@helper
+def _weigh(lattice: Lattice, grid: Grid, lane: int, table: Table) -> None:
+    """One vector's `totals` and `nodes`. Each column of weights is blurred while it is still in the cache."""
+    rows = table.extent[3] - table.extent[2]
+    rates, lifts, total = load(table.rates, lane), load(table.lifts, lane), splat(0.0)
+    for column in range(lattice.columns):
+        weights = table.weights if grid.coarse else table.nodes[column * lattice.rows * LANES :]
+        for row in range(lattice.rows):
+            cell = np.uint64(row * lattice.columns + column)
+            weight = exp2_precise(lifts - rates * table.shortfalls[cell]) * table.is_target[cell]
+            store(weights, row * LANES, weight)
+            total += weight
+        if grid.coarse:
+            _blur(lattice, grid, 1, table, weights, table.half_blurred[column * rows * LANES :], LANES)
+    store(table.totals, lane, total)
+    if grid.coarse:
+        _blur(lattice, grid, 0, table, table.half_blurred, table.nodes, rows * LANES)
+
+
+@helper
+def _blur(lattice: Lattice, grid: Grid, axis: int, table: Table, source: Single1, out: Single1, width: int) -> None:
+    """From [lattice point, width] to [node, width] along one axis, over the band where the blur is not zero."""
+    points, least = lattice.rows if axis else lattice.columns, table.extent[2 * axis]
+    ratio, reach = grid.step / lattice.step, TAIL_REACH * grid.width / lattice.step + 1
+    for first in range(0, table.extent[2 * axis + 1] - least, _TILE):
+        low, high = (least + first) * ratio - reach, (least + first + _TILE - 1) * ratio + reach
+        tile = table.blur[axis][first * points :]
+        for column in range(0, width, LANES):
+            sums = registers(_TILE)
+            for point in range(max(int(low), 0), min(int(high) + 1, points)):
+                vector = load(source, point * width + column)
+                for node in range(_TILE):
+                    sums[node] += vector * tile[np.uint64(node * points + point)]
+            for node in range(_TILE):
+                store(out, (first + node) * width + column, sums[node])
+
+
+@helper
+def _whole_tiles(nodes: int) -> int:
+    return -(-nodes // _TILE) * _TILE
 
 
 @helper
 def _fill_bells(bells: Single1, start: float, grid: Grid, count: int) -> None:
-    """The Gaussian at `count` nodes from `start`, then zeros up to a multiple of `_ROWS`."""
+    """The Gaussian at `count` nodes from `start`, then zeros up to a multiple of `_COLUMNS`."""
     for first in range(0, count, LANES):
         node = lane_numbers() + first
         store(bells, first, where(node < count, bell(node * grid.step + start, grid.width), 0.0))
@@ -238,18 +278,18 @@ def _fill_bells(bells: Single1, start: float, grid: Grid, count: int) -> None:
 @helper
 def _read_window(window: Index1, table: Table) -> Single1:
     columns, rows = window[1] - window[0], window[3] - window[2]
-    line = (table.extent[1] - table.extent[0]) * LANES
-    corner = (window[2] - table.extent[2]) * line + (window[0] - table.extent[0]) * LANES
+    line = (table.extent[3] - table.extent[2]) * LANES
+    corner = (window[0] - table.extent[0]) * line + (window[2] - table.extent[2]) * LANES
     across, down = table.bells[0], table.bells[1]
     total = splat(0.0)
-    for first in range(0, rows, _ROWS):
-        sums = registers(_ROWS)
-        for column in range(columns):
-            for row in range(_ROWS):
-                node = corner + min(first + row, rows - 1) * line + column * LANES
-                sums[row] += load(table.nodes, node) * across[column]
-        for row in range(_ROWS):
-            total += sums[row] * down[np.uint64(first + row)]
+    for first in range(0, columns, _COLUMNS):
+        sums = registers(_COLUMNS)
+        for row in range(rows):
+            for column in range(_COLUMNS):
+                node = corner + min(first + column, columns - 1) * line + row * LANES
+                sums[column] += load(table.nodes, node) * down[row]
+        for column in range(_COLUMNS):
+            total += sums[column] * across[np.uint64(first + column)]
     return total
 
 
@@ -272,9 +312,7 @@ def _finish(
     _spread_lanes(ladder, gentle, table.totals, scratch.every)
     for throw in range(len(throws)):
         _spread_lanes(ladder, gentle, table.sums[throw], scratch.near)
-        trusted = 0
-        while trusted < count and scratch.near[trusted] > scratch.every[trusted] * _TRUSTED:
-            trusted += 1
+        trusted = _count_trusted(scratch.near, scratch.every, count)
         bits[throw] = 0.0
         if trusted < count:
             view = view_from(targets, sigma, throws[throw])
@@ -293,5 +331,17 @@ def _finish(
 @helper
 def _spread_lanes(ladder: Ladder, gentle: int, lanes: Single1, sums: Single1) -> None:
     interpolate_rungs(ladder, gentle, lanes, sums)
-    for steep in range(gentle, len(ladder.rates)):
-        sums[steep] = lanes[RUNGS + steep - gentle]
+    for first in range(gentle, len(ladder.rates), LANES):
+        count = len(ladder.rates) - first
+        store_first(sums, first, count, load_first(lanes, RUNGS + first - gentle, count, 0.0))
+
+
+@helper
+def _count_trusted(near: Single1, every: Single1, count: int) -> int:
+    """How many of the lowest λ have sums large enough to be right."""
+    trusted = 0
+    while trusted < count and not any_lane(load(near, trusted) < load(every, trusted) * _TRUSTED):
+        trusted += LANES
+    while trusted < count and near[trusted] >= every[trusted] * _TRUSTED:
+        trusted += 1
+    return min(trusted, count)

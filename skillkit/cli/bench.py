@@ -11,7 +11,7 @@ from .options import FormatOption, ThreadsOption
 
 def bench(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Benchmarks; all by default.")] = None,
-    full: Annotated[bool, typer.Option("--full", help="Run the value iteration baseline for all 33 sigmas.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Time all 33 value functions, and a season of pitches.")] = False,
     threads: ThreadsOption = None,
     style: FormatOption = Format.TABLE,
 ) -> None:

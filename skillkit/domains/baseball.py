@@ -75,7 +75,7 @@ class Baseball(OneShotDomain):
     region = Region.box(*((axis[0] - STEP / 2, axis[-1] + STEP / 2) for axis in AXES))
     focal_points, focal_gap = _focal_points(), 2 / 12
     recurring_states = ALL_STATES.astype(np.float32)
-    table_cost = 6
+    table_cost = 8  # a whole season fits in one chunk
     steps_per_sigma, fewest_blocks = 3.5, 5  # how fine a working lattice is
     plane = Plane((X_NODES, Z_NODES), AXES)
 

@@ -105,8 +105,9 @@ class Observations:
         self._spool.close()
 
     def chunks(self, shard: Shard, most_rows: int) -> Iterator[Throws]:
-        """A shard's throws. Each chunk is sorted by group, and each group's throws stay in order."""
-        for chunk in in_chunks(self._spool.throws(shard.number), most_rows, CHUNK_BYTES * self.domain.table_cost):
+        """A shard's throws, without tags. Each chunk is sorted by group, and each group's throws stay in order."""
+        parts = (part._replace(tags=part.tags[:, :0].copy()) for part in self._spool.throws(shard.number))
+        for chunk in in_chunks(parts, most_rows, CHUNK_BYTES * self.domain.table_cost):
             yield chunk.take(np.argsort(chunk.group.astype(np.uint16), kind="stable"))
 
     def throws(self, shard: Shard) -> Throws:

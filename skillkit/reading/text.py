@@ -5,7 +5,6 @@ import codecs
 import gzip
 import io
 import lzma
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
@@ -19,6 +18,7 @@ from ..errors import InputError
 
 BLOCK_BYTES = 1 << 20  # also the longest line
 _QUOTED_LINES = 200  # how far back a block's end moves to avoid splitting a quoted cell
+_TO_COMMAS = bytes.maketrans(b";\t", b",,")
 # What spreadsheets save, in any locale.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
@@ -97,7 +97,8 @@ def _detect_encoding(path: Path, raw: bytes, notes: list[str]) -> str:
     import chardet
 
     # Only the words outside ASCII say anything, and a megabyte of numbers would drown them.
-    words = dict.fromkeys(word for word in re.split(rb"[,;\t\r\n]", raw) if not word.isascii())
+    lines = b",".join(line for line in raw.splitlines() if not line.isascii())
+    words = [word for word in dict.fromkeys(lines.translate(_TO_COMMAS).split(b",")) if not word.isascii()]
     encoding = chardet.detect(raw if b"\0" in raw else b" ".join(words) + b" ", include_encodings=_ENCODINGS)[
         "encoding"
     ]

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from support import BOARD
 
-from skillkit.benchmarks import baselines, suite
-from skillkit.domains import Darts1D, Darts2D, Darts201
+from skillkit.benchmarks import baselines, suite, workloads
+from skillkit.domains import Baseball, Darts1D, Darts2D, Darts201
 from skillkit.domains.board import outcome_probabilities
 from skillkit.domains.checkouts import SUCCESSORS, Turns
+from skillkit.kernels.likelihood import one_off_log_likelihoods
 from skillkit.kernels.noise import Noise
 
 
@@ -28,6 +29,20 @@ def test_jeeds_baselines_compute_the_likelihood():
     exact = naive.log_likelihood(BOARD, values, sigma, board.hypotheses.lambdas, position)
     got = baselines.darts_2d(board.hypotheses, board.rings)(numbers[0], position)
     np.testing.assert_allclose(got[8, gentle], exact[gentle], atol=0.05)
+
+
+def test_baseball_baseline_agrees_with_ours():
+    domain, position = Baseball(), np.array([[0.6, 1.9]])
+    hypotheses, state = domain.hypotheses.replace([0.3, 0.7], None, (0, 1)), domain.typical_states()[:1]
+    values = baselines.pitch_values(hypotheses, workloads.plate_rewards(domain, state[0]))
+    for sigma, theirs in zip(
+        hypotheses.sigmas, baselines.baseball(hypotheses, values)(state, position[0]), strict=True
+    ):
+        surface = domain.surface(Noise.round(sigma))
+        relative, offset = one_off_log_likelihoods(
+            surface.targets, sigma, hypotheses.ladder, surface.values(state), position
+        )
+        np.testing.assert_allclose(relative[0] + offset, theirs, atol=2e-3)
 
 
 def test_value_iteration_baseline_converges_to_our_values():
@@ -59,6 +74,6 @@ def test_every_benchmark_runs(monkeypatch):
     monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
     monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
     records = suite.run([], threads=2, full=False)
-    assert len(records) == 14
+    assert len(records) == 15
     for record in records:
         assert record["ratio"] == pytest.approx(record["baseline_us"] / record["skillkit_us"])
