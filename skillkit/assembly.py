@@ -60,7 +60,10 @@ class _Assembly:
             self._writer.write_trace(*done)
             return
         shard, record_of = done.shard, self._observations.records(done.shard)
-        self._writer.write_throws(shard.records, self._sample(shard))
+        sample = self._sample(shard)
+        self._writer.write_throws(shard.records, sample.as_read)
+        if hands := self._observations.domain.hands(sample.code, record_of[sample.group]):
+            self._writer.write_hands(shard.records, hands)
         for method, outcome in done.outcomes.items():
             self._write(shard.records, method, outcome, record_of)
         if done.findings:
@@ -121,8 +124,8 @@ class _Assembly:
         numbers: dict[str, int] = {}
         return np.array([numbers.setdefault(key[by.index(column)], len(numbers)) for key in keys])
 
-    def _sample(self, shard: Shard) -> NDArray[np.float64]:
-        """Where some of each record's throws landed. Their content picks them, so their order does not matter."""
+    def _sample(self, shard: Shard) -> Throws:
+        """Some of each record's throws. Their content picks them, so their order does not matter."""
         record_of, kept = self._observations.records(shard), None
         for chunk in self._observations.chunks(shard, _CHUNK_ROWS):
             throws = Throws.join([kept, chunk]) if kept else chunk
@@ -132,4 +135,4 @@ class _Assembly:
                 order[np.arange(len(order)) - np.searchsorted(records[order], records[order]) < SHOWN_THROWS]
             )
         assert kept
-        return kept.as_read
+        return kept

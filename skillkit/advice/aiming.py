@@ -19,7 +19,7 @@ from ..kernels.noise import Noise
 from ..results.choosing import ResultChoice, as_result, choose_group, choose_method, label
 from ..results.stored import Record
 from .checkout_table import checkout_table
-from .estimated import MAX_RHO, domain_for, estimated_noise, state_in_keys
+from .estimated import MAX_RHO, domain_for, estimated_noise, own_state
 from .maps import AimMap, Landscape, value_title
 from .situation import Situation, read_situation, state_cells
 
@@ -113,9 +113,10 @@ def aim(
         task = domain_for(estimates, domain, "remaining" in known, rings, utility)
         chosen = choose_method(estimates, method)
         records = [record for record in estimates.overall() if record["method"] == chosen]
-        record = records[choose_group(records, estimates.by, player, known)]
+        group = choose_group(records, estimates.by, player, known)
+        record = records[group]
         names, noise = [label(record, estimates.by)], estimated_noise(task, record, estimates.by)
-        known = state_in_keys(task, record, estimates.by) | known
+        known = own_state(task, record, estimates.by, estimates.portrait(group).hand) | known
     situation = read_situation(task, known, darts)
     title = ", ".join([*names, task.name, _noise_in_words(noise, task.unit), *situation.words])
     return Advice(task, noise, situation, title, top)

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..kernels.noise import Noise
 from ..reading.source import fold
 from ..results.choosing import label, noise_of
+from ..results.portraits import HAND
 from ..results.result import Result
 from ..results.stored import Record
 from .situation import state_columns
@@ -54,9 +55,10 @@ def estimated_noise(domain: Domain, record: Record, by: Sequence[str]) -> Noise:
     return Noise(sigma_x, sigma_y, float(np.clip(noise.rho, -MAX_RHO, MAX_RHO)))
 
 
-def state_in_keys(domain: Domain, record: Record, by: Sequence[str]) -> dict[str, Any]:
-    """What a record's keys say about its state, such as the pitch type, where the domain can use that."""
-    state = {fold(key): record[key] for key in by if fold(key) in state_columns(domain) and record[key]}
+def own_state(domain: Domain, record: Record, by: Sequence[str], hand: str) -> dict[str, Any]:
+    """What a record's hand and keys, such as the pitch type, say about its state, where the domain can use that."""
+    known = {HAND: hand} | {fold(key): record[key] for key in by}
+    state = {column: word for column, word in known.items() if column in state_columns(domain) and word}
     if "pitch_type" not in domain.state_columns and family(state.get("pitch_type", "")) == len(FAMILIES):
         state.pop("pitch_type", None)
     return state

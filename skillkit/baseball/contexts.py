@@ -21,6 +21,7 @@ ALL_STATES = np.indices(STATES).reshape(len(STATES), -1).T.copy()  # by code
 
 ZONE_MIDDLE, ZONE_HEIGHT, PLATE_HALF_WIDTH = 2.5, 1.8, 0.71
 _PLAUSIBLE_BOTTOM, _PLAUSIBLE_HEIGHT = (0.5, 2.6), (0.8, 3.0)
+_USUALLY = 9  # to one
 _HANDS = {"r": RIGHT, "right": RIGHT, "rhp": RIGHT, "rhb": RIGHT, "l": LEFT, "left": LEFT, "lhp": LEFT, "lhb": LEFT}
 
 
@@ -49,6 +50,12 @@ def read_zones(cells: Cells) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     top, bottom = cells.numbers("sz_top"), cells.numbers("sz_bot")
     known = (bottom == bottom.clip(*_PLAUSIBLE_BOTTOM)) & (top - bottom == (top - bottom).clip(*_PLAUSIBLE_HEIGHT))
     return np.where(known, (top + bottom) / 2 - ZONE_MIDDLE, 0), np.where(known, top - bottom, np.nan)
+
+
+def usual_hands(codes: NDArray[np.int64], records: NDArray[np.int64]) -> list[str]:
+    """For each record, the hand of nearly all its pitches that have one. Empty where there is no such hand."""
+    right, left = (np.bincount(records, ALL_STATES[codes, THROWS] == side) for side in (RIGHT, LEFT))
+    return np.select([right > _USUALLY * left, left > _USUALLY * right], ["R", "L"], "").tolist()
 
 
 def memberships(states: NDArray[np.int64], usage: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import skillkit
 
 from ..results.printing import Format, print_records
+from ..wording import counted
 
 _HIDDEN = ("lambda_low", "lambda_high", "rationality_map", "execution_loss", "aim_loss")
 _LOOKED_AT = 500  # records, to tell which fields are given
@@ -38,10 +40,14 @@ def print_result(result: "skillkit.Result | skillkit.Experiment", style: Format,
 def _leaderboard(result: "skillkit.Result") -> Iterator[dict[str, Any]]:
     """The most precise first, one method after another."""
     records = sorted(result.records(), key=lambda row: (result.methods.index(row["method"]), row["sigma"] or math.inf))
+    names = {record["pitcher"]: record.get("name") for record in records if "pitcher" in record}
+    namesakes = Counter(names.values())
+    if namesakes[None]:
+        print(f"The input has no name for {counted(namesakes[None], 'pitcher')}; --names adds them.", file=sys.stderr)
     for record in records:
         row = {"pitch" if key == "pitch_type" else key: record[key] for key in result.by}
-        if record.get("name") and "pitcher" in row:
-            row["pitcher"] = record["name"]
+        if name := names.get(row.get("pitcher")):
+            row["pitcher"] = name if namesakes[name] == 1 else f"{name} ({row['pitcher']})"
         low, high, rationality = record["sigma_low"], record["sigma_high"], record["rationality"]
         yield (
             row

@@ -171,6 +171,10 @@ class Domain(ABC):
 
     # For advice and figures.
 
+    def hands(self, codes: NDArray[np.int64], records: NDArray[np.int64]) -> list[str] | None:
+        """If that is part of the state: the hand, R, L or empty, that each record's throws are made with."""
+        return None
+
     def fine_surface(self, noise: Noise) -> Surface:
         """A surface whose targets lie as close together as a player can tell apart."""
         return self.surface(noise)

@@ -25,7 +25,7 @@ from ..kernels.targets import Lattice, Targets, lattice_targets
 from ..throws import ONE_OFF, absent
 from ..wording import counted
 from .base import Cells, League, OneShotDomain, Outline, Positions, States, Surface
-from .grids import Grids, GridSurface, Plane
+from .grids import Grids, GridSurface, OpenPlane, Plane
 from .region import Region
 
 SHIPPED_MODEL = Path(str(files("skillkit.data") / "baseball" / "mlb-2024.h5"))
@@ -150,6 +150,13 @@ class Baseball(OneShotDomain):
     def describe(self, sigmas: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
         return {"miss_inches": 12 * _MEDIAN_MISS * sigmas}
 
+    def hands(self, codes: NDArray[np.int64], records: NDArray[np.int64]) -> list[str] | None:
+        return contexts.usual_hands(codes, records)
+
+    def fine_surface(self, noise: Noise) -> Surface:
+        """A pitch that misses the paper's box is a ball like those at its edge, and not the worst of all pitches."""
+        return GridSurface(OpenPlane(self.plane), self.grids, *_lattice(COLUMNS), noise)
+
     def read_state(self, cells: Cells) -> States:
         state = super().read_state(cells)
         for column, part, problem in zone.MISTAKES if state.shape[1] == len(STATES) else ():
@@ -190,6 +197,12 @@ class OwnBaseball(Baseball):
 
     def situations(self, codes: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.zeros(len(codes), np.int64)
+
+    def hands(self, codes: NDArray[np.int64], records: NDArray[np.int64]) -> None:
+        return None
+
+    def fine_surface(self, noise: Noise) -> Surface:
+        return self.surface(noise)
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         return random.integers(len(self._surfaces), size=(count, 1)).astype(np.float32)

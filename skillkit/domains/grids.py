@@ -51,7 +51,20 @@ class Plane(NamedTuple):
         return rewards
 
     def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
-        return _blur_matrices(centres, sigma, self.samples[axis], self.nodes[axis])
+        return _bells(centres, sigma, self.samples[axis]) @ interpolation(self.nodes[axis], self.samples[axis])
+
+
+class OpenPlane(NamedTuple):
+    """A plane whose outermost heights carry on for ever, where `plane` has nothing."""
+
+    plane: Plane
+
+    def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
+        samples, nodes = self.plane.samples[axis], self.plane.nodes[axis]
+        step = samples[1] - samples[0]
+        more = math.ceil((np.abs(centres - centres.clip(*samples[[0, -1]])).max() + _REACH * sigma) / step)
+        samples = samples[0] + step * np.arange(-more, len(samples) + more)
+        return _bells(centres, sigma, samples) @ interpolation(nodes, samples.clip(*nodes[[0, -1]]))
 
 
 class GridSurface(Surface):
@@ -100,8 +113,8 @@ def _tilt(rho: float) -> tuple[Axis, Axis]:
     return shifts, weights / weights.sum()
 
 
-def _blur_matrices(centres: NDArray[np.float64], sigma: float, samples: Axis, nodes: Axis) -> NDArray[np.float32]:
+def _bells(centres: NDArray[np.float64], sigma: float, samples: Axis) -> NDArray[np.float32]:
     squares = (((centres[..., None] - samples) / sigma) ** 2).astype(np.float32)
     bells = np.exp(-0.5 * squares, where=squares < _REACH**2, out=np.zeros_like(squares))
     bells *= (samples[1] - samples[0]) / (sigma * math.sqrt(2 * math.pi))
-    return bells @ interpolation(nodes, samples)
+    return bells

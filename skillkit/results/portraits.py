@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SHOWN_THROWS = 200
+HAND = "p_throws"
 CURVE = "curve_"  # before a field's name
 
 
@@ -22,7 +23,7 @@ class Curve(NamedTuple):
 
 
 class Portrait(NamedTuple):
-    """Positions are [point, x or y] in the input's coordinates. All but `throws` come from robust, or are None."""
+    """Positions are [point, x or y] in the input's coordinates. What may be None comes from robust."""
 
     throws: NDArray[np.float32]  # a sample
     aims: NDArray[np.float32] | None  # drawn from the player's fitted way of aiming; NaN is an aim at random
@@ -30,6 +31,7 @@ class Portrait(NamedTuple):
     sigmas: NDArray[np.float64] | None  # evenly spaced on a log scale
     probabilities: NDArray[np.float32] | None  # of those σ
     curve: Curve | None
+    hand: str  # a pitcher's, R or L; otherwise empty
 
 
 def read_portraits(root: h5py.File, groups: slice) -> Iterator[Portrait]:
@@ -48,4 +50,5 @@ def read_portraits(root: h5py.File, groups: slice) -> Iterator[Portrait]:
         fields = [labels[root[CURVE + "period"][rows]], *(root[CURVE + name][rows, 0] for name in Curve._fields[1:])]
         pieces = zip(*(np.split(field, cuts[1:-1] - cuts[0]) for field in fields), strict=True)
         curves = [Curve(periods.tolist(), *rest) for periods, *rest in pieces]
-    return map(Portrait._make, zip(throws, aims, best_aims, sigmas, probabilities, curves, strict=True))
+    hands = root[HAND].asstr()[groups] if HAND in root else [""] * len(throws)
+    return map(Portrait._make, zip(throws, aims, best_aims, sigmas, probabilities, curves, hands, strict=True))

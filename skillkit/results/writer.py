@@ -15,7 +15,7 @@ from ..hypotheses import Hypotheses
 from ..kernels.tallies import accumulate
 from ..robust.pooling import Posterior
 from .layout import Layout
-from .portraits import CURVE
+from .portraits import CURVE, HAND
 from .result import FIELDS, NAME, POSTERIOR, TRACE
 
 _POSTERIOR_AXES = {
@@ -59,6 +59,9 @@ class ResultWriter:
 
     def write_names(self, names: Sequence[str]) -> None:
         self._layout.variable(NAME, ("group",), h5py.string_dtype())[...] = np.array(names, object)
+
+    def write_hands(self, rows: slice, hands: Sequence[str]) -> None:
+        self._variable(HAND, ("group",), h5py.string_dtype())[rows] = np.array(hands, object)
 
     def write_notes(self, notes: Sequence[str]) -> None:
         self._root.attrs["notes"] = json.dumps(notes)

@@ -1,0 +1,1 @@
+"""Studies of the baseball domain on a season of Statcast files."""
