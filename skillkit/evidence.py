@@ -116,7 +116,8 @@ def _run(model: Model, by_state: Throws, task: _Task, evidence: Evidence, sinks:
     states = model.domain.recurring_states[throws.code[starts[:-1]]] if recurring else throws.state
     values = surface.values(states)
     if evidence.best_rewards.size:
-        for kept, best in zip((evidence.best_aims, evidence.best_rewards), surface.best(states, values), strict=True):
+        bests = surface.exact_best(states, values)
+        for kept, best in zip((evidence.best_aims, evidence.best_rewards), bests, strict=True):
             kept[task.sigma, task.span] = best.repeat(np.diff(starts), axis=0)
     if evidence.offset.size or sinks:
         if recurring:

@@ -45,10 +45,11 @@ class Landscape:
         neighbours = self._neighbours()
         peaks = np.flatnonzero((values >= np.fmax.reduce(neighbours)) & (values > values.min() + level))
         names = np.array(self._domain.target_names(self._state, self._positions[peaks]), object)
-        # A nameless peak must beat the rim, or it is only a place far from trouble.
-        rim = values[np.isnan(neighbours).any(axis=0)].max()
-        idle = (values[peaks] <= rim + level) | (values[peaks] >= values.max() - level)
+        # A nameless peak, or a pitch, must beat the rim, or it is only a place far from trouble.
+        remote = values[peaks] <= values[np.isnan(neighbours).any(axis=0)].max() + level
+        idle = remote | (values[peaks] >= values.max() - level)
         done = np.where([name is None for name in names], idle, names == first["target"])
+        done |= remote & isinstance(self._domain, Baseball)
         while len(peaks := peaks[~done]):
             names = names[~done]
             top = values[peaks].argmax()

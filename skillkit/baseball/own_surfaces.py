@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from ..domains.base import Cells, States
 from ..domains.grids import Grids
 from ..errors import InputError, reject
-from .contexts import hand
+from .contexts import ZONE_MIDDLE, hand
 from .pitch_types import known_type
 
 MAX_NODES = 1000  # on each axis
 MAX_VALUES = 500_000_000  # in all: 2 GB
 _LARGEST = 100.0  # with λ in the thousands, larger values leave float32 nothing to rank targets by
+_FARTHEST = 12  # ft
 _GRID = ("x", "z", "values")
 
 
@@ -40,6 +41,11 @@ class OwnSurfaces:
         self.nodes = np.asarray(x, np.float64), np.asarray(z, np.float64)
         if not all(np.all(np.diff(axis) > 0) and np.isfinite(axis).all() for axis in self.nodes):
             raise InputError(f"{name}: x and z must ascend")
+        for axis, middle in zip(self.nodes, (0, ZONE_MIDDLE), strict=True):
+            if not -_FARTHEST <= axis[0] < middle < axis[-1] <= _FARTHEST:
+                raise InputError(
+                    f"{name}: x and z must be in ft, around the zone's middle (0, {ZONE_MIDDLE}) and within ±{_FARTHEST}"
+                )
         self._values = np.asarray(values, np.float32).reshape(-1, len(z), len(x))
         if not max(self._values.max(), -self._values.min()) <= _LARGEST:
             raise InputError(f"{name}: values must be numbers within ±{_LARGEST:g}")

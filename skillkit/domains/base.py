@@ -83,6 +83,10 @@ class Surface(ABC):
         aims = np.column_stack([self.targets.x[best], self.targets.y[best]])
         return aims.astype(np.float64), values[np.arange(len(best)), best].astype(np.float64)
 
+    def exact_best(self, states: States, values: Values) -> tuple[Positions, NDArray[np.float64]]:
+        """The same among all of the domain's targets, which a surface with fewer may have to look at."""
+        return self.best(states, values)
+
     def worth(self, states: States, values: Values) -> NDArray[np.float64]:
         """Some of these states' `values` as players count them, in the domain's `value_unit`."""
         return values.astype(np.float64)

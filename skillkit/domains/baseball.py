@@ -2,9 +2,8 @@
 
 import math
 import os
-import zipfile
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from ..kernels.noise import Noise
 from ..kernels.targets import Lattice, Targets, lattice_targets
 from ..throws import ONE_OFF, absent
 from ..wording import counted
-from .base import Cells, League, OneShotDomain, Outline, Positions, States, Surface
+from .base import Cells, League, OneShotDomain, Outline, Positions, States, Surface, Values
 from .grids import Grids, GridSurface, OpenPlane, Plane
 from .region import Region
 
@@ -123,14 +122,11 @@ class Baseball(OneShotDomain):
         return bool(in_metres or (height > high and len(positions) > 1))
 
     def surface(self, noise: Noise, steepest: float = math.inf) -> Surface:
+        if not math.isfinite(steepest):
+            return GridSurface(self.plane, self.grids, *_lattice(COLUMNS), noise)
         # Lattices of 8 by 17 blocks fill the same box as the half-inch one, to within 0.1%.
         blocks = math.ceil(COLUMNS * STEP * self.steps_per_sigma / noise.narrowest / 8)
-        return GridSurface(
-            self.plane,
-            self.grids,
-            *_lattice(max(blocks, self.fewest_blocks) if math.isfinite(steepest) else COLUMNS),
-            noise,
-        )
+        return _WorkingSurface(self, max(blocks, self.fewest_blocks), noise)
 
     def draw_states(self, random: np.random.Generator, count: int) -> States:
         usage = self.model.usage
@@ -208,20 +204,32 @@ class OwnBaseball(Baseball):
         return random.integers(len(self._surfaces), size=(count, 1)).astype(np.float32)
 
 
+class _WorkingSurface(GridSurface):
+    """Fine enough for sums over targets, but not for AXE, which measures misses from the best one."""
+
+    def __init__(self, domain: Baseball, blocks: int, noise: Noise) -> None:
+        super().__init__(domain.plane, domain.grids, *_lattice(blocks), noise)
+        self._half_inch = cache(partial(domain.surface, noise))
+
+    def exact_best(self, states: States, values: Values) -> tuple[Positions, NDArray[np.float64]]:
+        surface = self._half_inch()
+        return surface.best(states, surface.values(states))
+
+
 def with_utility(file: str | os.PathLike[str]) -> Baseball:
     """The domain for a fitted model, or for surfaces in an HDF5 or NumPy `.npz` file."""
     path = Path(file).expanduser()
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
-    version = f"{path.name} {fingerprint([path])}"
     try:
+        version = f"{path.name} {fingerprint([path])}"
         with h5py.File(path) if h5py.is_hdf5(path) else np.load(path, allow_pickle=False) as arrays:
             if getattr(arrays, "attrs", {}).get("format") == FORMAT:
                 return Baseball(UtilityModel.read(arrays, str(path)), version)
             return OwnBaseball(OwnSurfaces(arrays, str(path)), version)
     except InputError:
         raise
-    except (OSError, LookupError, ValueError, TypeError, AttributeError, EOFError, MemoryError, zipfile.BadZipFile):
+    except Exception:  # h5py, NumPy and zipfile raise a dozen kinds between them
         raise InputError(
             f"{path}: is neither a utility model nor an HDF5 or .npz file of surfaces, or is damaged"
         ) from None

@@ -51,7 +51,11 @@ _SUMMARY_COLUMNS = {"pitches", "total_pitches", "pitch_percent"}
 
 
 def holds_pitches(columns: Collection[str]) -> bool:
-    return any(name in columns for name in _ALIASES["x"])
+    return any(name in columns for name in _ALIASES["x"]) or _is_summary(columns)
+
+
+def _is_summary(columns: Collection[str]) -> bool:
+    return "pitcher" not in columns and len(_SUMMARY_COLUMNS.intersection(columns)) > 1
 
 
 class PitchReader(RowReader):
@@ -61,7 +65,7 @@ class PitchReader(RowReader):
         super().__init__(source, layout)
 
     def find_columns(self, available: Mapping[str, list[int]], required: Mapping[str, str]) -> dict[str, list[int]]:
-        if "pitcher" not in available and len(_SUMMARY_COLUMNS & available.keys()) > 1:
+        if _is_summary(available):
             raise InputError(
                 f"{self.source.name}: is Baseball Savant's summary, with a row per player and no pitches. On the same "
                 "search page, download the other CSV file: the pitch-by-pitch details, with a row per pitch."
