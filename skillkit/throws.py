@@ -35,7 +35,10 @@ class Throws(NamedTuple):
         return self.position + self.origin if self.origin.size else self.position
 
     def take(self, rows: slice | NDArray[np.int64] | NDArray[np.bool_]) -> "Throws":
-        return Throws._make(column[rows] for column in self)
+        if isinstance(rows, slice):
+            return Throws._make(column[rows] for column in self)
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Throws._make(column.take(numbers, axis=0) for column in self)  # several times faster than indexing
 
     @staticmethod
     def join(parts: Sequence["Throws"]) -> "Throws":

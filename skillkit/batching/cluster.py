@@ -53,14 +53,14 @@ class Cluster:
             recipe = cloudpickle.dumps(solver.recipe)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(f"the domain cannot be sent to a cluster: {error}") from None
-        waiting = [task for task in reversed(tasks) if task.size <= solver.recipe.held_bytes]
-        own = [task for task in tasks if task.size > solver.recipe.held_bytes]
+        waiting = [task for task in reversed(tasks) if task.throws.size <= solver.recipe.held_bytes]
+        own = [task for task in tasks if task.throws.size > solver.recipe.held_bytes]
         sent: dict[Any, Task] = {}
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             while waiting or sent:
                 if len(sent) <= 2 * self._ask(self._threads) and waiting:
                     task = waiting.pop()
-                    work = partial(_work, code_name(), recipe, task.work, list(task.throws()))
+                    work = partial(_work, code_name(), recipe, task.work, list(task.throws))
                     sent[self._ask(partial(self._client.submit, work, pure=False))] = task
                     continue
                 for future in self._ask(partial(self._finished, list(sent))):
@@ -71,7 +71,7 @@ class Cluster:
                         own.append(task)
                     else:
                         task.keep(table)
-                        advance(task.rows * task.weight)
+                        advance(task.throws.rows * task.weight)
                     future.release()
         for task in own:
             task.run(solver, advance)

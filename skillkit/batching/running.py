@@ -31,7 +31,7 @@ from .cluster import Cluster
 from .finding import find_files
 from .ownership import Mark
 from .plan import Plan
-from .solver import Solver
+from .solver import Solver, Task
 from .work import Work, code_name, name_of
 
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -123,11 +123,12 @@ def batch(
         budget.check(len(observations.keys), len(catalogue.tables))
         tell(observations.notes)
 
-        plan = stack.enter_context(closing(Plan(job, observations, work, budget, model_name)))
+        plan = Plan(job, observations, work, budget, model_name, 1 if cluster else workers.threads)
+        stack.callback(plan.close)
         solver = Solver(plan.recipe, workers)
         with progress_bar("Comparing", "rows", observations.size, progress) as advance:
-            plan.make(1 if cluster else workers.threads, advance)
-        _run_tasks(plan, solver, cluster, progress)
+            tasks = plan.tasks(advance)
+        _run_tasks(tasks, solver, cluster, progress)
         catalogue.tidy()
         plan.tidy()
         work.drop_other_shelves()
@@ -138,13 +139,13 @@ def batch(
             return Result(*store(write, destination, force or bool(earlier)))
 
 
-def _run_tasks(plan: Plan, solver: Solver, cluster: Cluster | None, progress: bool) -> None:
-    total = round(sum(task.rows * task.weight for task in plan.tasks))
+def _run_tasks(tasks: Sequence[Task], solver: Solver, cluster: Cluster | None, progress: bool) -> None:
+    total = round(sum(task.throws.rows * task.weight for task in tasks))
     with progress_bar("Estimating", "rows", total, progress) as advance:
         if cluster:
-            cluster.run(plan.tasks, solver, advance)
+            cluster.run(tasks, solver, advance)
         else:
-            for task in plan.tasks:
+            for task in tasks:
                 task.run(solver, advance)
 
 

@@ -22,11 +22,14 @@ from ..robust.study import Study
 from ..throws import Throws
 from ..workers import Workers
 from .packing import Table, Tables
+from .parcels import Index, Parcel
 from .work import Ids
 
 JEEDS = "jeeds"
 _STUDY_ROWS = 1 << 16
 _WHY = "without_estimate"
+
+Shares = NDArray[np.float64]  # of each group's throws that are in recurring states
 
 
 class Recipe(NamedTuple):
@@ -43,14 +46,12 @@ class Task(NamedTuple):
     """`work` goes to the cluster with the throws, and `keep` stays behind to take its table."""
 
     work: Callable[["Solver", Iterable[Throws], Advance], Table]
-    throws: Callable[[], Iterable[Throws]]
-    size: int  # of the throws, in bytes
-    rows: int
-    weight: float  # what each of them counts in the progress
+    throws: Parcel
+    weight: float  # what each throw counts in the progress
     keep: Callable[[Table], None]
 
     def run(self, solver: "Solver", advance: Advance) -> None:
-        self.keep(self.work(solver, self.throws(), lambda done: advance(done * self.weight)))
+        self.keep(self.work(solver, self.throws, lambda done: advance(done * self.weight)))
 
 
 class Solver:
@@ -64,40 +65,39 @@ class Solver:
     def _study(self) -> Study:
         return Study(self.recipe.domain, self._workers)
 
-    def findings(self, parts: Iterable[Throws], advance: Advance, rows: NDArray[np.int64]) -> Table:
+    def findings(self, parts: Iterable[Throws], advance: Advance, rows: Index, shares: Shares) -> Table:
         """Those of robust, not yet pooled."""
         return self._study.findings(self._chunks(parts, _STUDY_ROWS), rows, advance)
 
-    def outcomes(self, parts: Iterable[Throws], advance: Advance, recurring_share: NDArray[np.float64]) -> Table:
+    def outcomes(self, parts: Iterable[Throws], advance: Advance, rows: Index, shares: Shares) -> Table:
         """Those of the recipe's methods, for `as_outcomes`."""
-        engine = Engine(self._model, self._rationality, self.recipe.methods, recurring_share, False)
+        engine = Engine(self._model, self._rationality, self.recipe.methods, shares, False)
         for throws in self._chunks(parts, int(engine.chunk_rows * self.recipe.scale) + 1):
             engine.update(throws, advance)
         table = {}
         for method, outcome in engine.finish().items():
-            table[f"{method} {_WHY} "] = np.full(len(recurring_share), outcome.without_estimate.encode())
+            table[f"{method} {_WHY} "] = np.full(len(shares), outcome.without_estimate.encode())
             for part in ("estimates", "posteriors"):
                 table |= {f"{method} {part} {name}": values for name, values in getattr(outcome, part).items()}
         return table
 
     def sums(self, parts: Iterable[Throws], advance: Advance, groups: int, band: int, bands: int) -> Table:
-        """JEEDS's log likelihoods for every `bands`-th σ. Throws numbered from `groups` on count against theirs."""
+        """JEEDS's log likelihoods for every `bands`-th σ. A throw in group `~g` counts against group `g`."""
         if (band, bands) not in self._banded:
             hypotheses = replace(self.recipe.hypotheses, sigmas=self.recipe.hypotheses.sigmas[band::bands].copy())
             self._banded[band, bands] = Model(self.recipe.domain, hypotheses, self._workers)
         model = self._banded[band, bands]
         jeeds = Jeeds(model, 2 * groups, False)  # the second half takes no memory until it is used
         assert jeeds.sink
-        for throws in self._chunks(parts, self.recipe.held_bytes):
+        for throws in in_chunks(parts, self.recipe.held_bytes, self.recipe.held_bytes):
+            throws = throws._replace(group=np.where(throws.group < 0, groups + ~throws.group, throws.group))
             gather(model, throws, Need.NOTHING, [jeeds.sink], advance)
         totals, offsets = (np.subtract(*np.split(sums, 2, axis=1)).swapaxes(0, 1) for sums in jeeds.sums)
         return {"totals": totals, "offsets": offsets}
 
-    def from_sums(
-        self, bands: Sequence[Tables], ids: Ids, rows: NDArray[np.int64], share: NDArray[np.float64]
-    ) -> Outcome:
+    def from_sums(self, bands: Sequence[Tables], ids: Ids, rows: Index, shares: Shares) -> Outcome:
         """JEEDS's outcome, from the `sums` that each band holds under these ids."""
-        engine = Engine(self._model, self._rationality, {JEEDS: Jeeds}, share, False)
+        engine = Engine(self._model, self._rationality, {JEEDS: Jeeds}, shares, False)
         jeeds = engine.estimators[JEEDS]
         assert isinstance(jeeds, Jeeds)
         for band, tables in enumerate(bands):

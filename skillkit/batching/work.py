@@ -112,7 +112,7 @@ class Work:
                 database.execute("DROP TABLE IF EXISTS entries")
                 database.execute("CREATE TABLE entries (shelf, id, checksum, value, PRIMARY KEY (shelf, id))")
                 database.execute(f"PRAGMA application_id = {_APPLICATION}")
-                database.execute(f"PRAGMA user_version = {_FORMAT_VERSION}")
+            database.execute(f"PRAGMA user_version = {_FORMAT_VERSION}")  # always, to learn now if it is writable
         self.save()
 
     @contextmanager

@@ -45,7 +45,7 @@ class Spool:
         """Append each row to the bin that `numbers` names for it."""
         order = np.argsort(numbers.astype(np.min_scalar_type(numbers.max(initial=0))), kind="stable")
         for first, end in pairwise(run_starts(numbers[order])):
-            self.append(int(numbers[order[first]]), [column[order[first:end]] for column in columns])
+            self.append(int(numbers[order[first]]), [column.take(order[first:end], axis=0) for column in columns])
 
     def parts(self, number: int) -> Iterator[list[NDArray[Any]]]:
         index = self._parts[number]

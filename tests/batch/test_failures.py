@@ -17,7 +17,7 @@ from support import SMALL, run
 
 import skillkit
 from skillkit import InputError
-from skillkit.batching import cluster, plan
+from skillkit.batching import cluster, parcels
 from skillkit.batching.solver import Task
 from skillkit.batching.work import Work
 
@@ -25,9 +25,9 @@ JEEDS = {"domain": "darts-501", "method": "jeeds", **SMALL}
 
 # The command, with small tasks and frequent saves. It forks for each line of input, so that no run waits for imports.
 FORKER = """import os, sys
-from skillkit.batching import plan, running, work
+from skillkit.batching import parcels, running, work
 from skillkit.cli import main
-plan._TASK_ROWS, work._SAVE_SECONDS = 100, 0
+parcels.TASK_ROWS, work._SAVE_SECONDS = 100, 0
 for line in sys.stdin:
     if not (child := os.fork()):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -90,7 +90,7 @@ def test_sigkill_at_random_moments(write_days, tmp_path):
 
 
 def test_finished_tasks_are_not_done_again(write_days, tmp_path, monkeypatch, solved_rows):
-    monkeypatch.setattr(plan, "_TASK_ROWS", 10)
+    monkeypatch.setattr(parcels, "TASK_ROWS", 10)
     folder, counting = write_days(range(4), players=12), Task.run
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Task, "run", lambda *arguments: counting(*arguments) if len(solved_rows) < 2 else 1 / 0)
@@ -118,7 +118,7 @@ def test_a_full_disk_leaves_the_earlier_result_whole(write_days, tmp_path, full_
         out.write_bytes(before)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000 if full_in == "result" else 150_000, limits[1]))
     try:
-        with pytest.raises(OSError, match="earlier result is whole. Free some space"):
+        with pytest.raises(OSError, match="earlier result is whole"):
             skillkit.batch(folder, out, **JEEDS)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
@@ -149,7 +149,7 @@ def test_no_scheduler(write_days, tmp_path, monkeypatch):
 def test_a_worker_is_killed(write_days, tmp_path, monkeypatch, solved_rows):
     from distributed import Client
 
-    monkeypatch.setattr(plan, "_TASK_ROWS", 50)
+    monkeypatch.setattr(parcels, "TASK_ROWS", 50)
     folder, file = write_days(range(6), rows=200, players=20), tmp_path / "scheduler.json"
     options = JEEDS | {"method": "jeeds,or,robust"}
     local = "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0", "--no-dashboard", f"--scheduler-file={file}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,9 +99,17 @@ class FunctionRewards(_TiledRewards):
             np.linspace(low - margin, high + margin, 1 + math.ceil((high - low + 2 * margin) / width))
             for low, high in box.T
         )
-        centres = np.array(np.meshgrid((x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2))
+        self._centres = (x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2
         self._tiles = Tiles((np.r_[-np.inf, x[1:-1], np.inf], np.r_[-np.inf, y[1:-1], np.inf]))
-        self._sample = lru_cache(_KEPT_SAMPLES)(lambda state: self._call(centres, state).astype(np.float32))
+
+    @cached_property
+    def _sample(self) -> Callable[[tuple[float, ...]], NDArray[np.float32]]:
+        centres = np.array(np.meshgrid(*self._centres))
+        return lru_cache(_KEPT_SAMPLES)(lambda state: self._call(centres, state).astype(np.float32))
+
+    def __getstate__(self) -> dict[str, object]:
+        """A cluster's workers take their own samples."""
+        return {name: value for name, value in vars(self).items() if name != "_sample"}
 
     def at(self, states: States, positions: Positions) -> NDArray[np.float64]:
         distinct, which = np.unique(states, axis=0, return_inverse=True)
