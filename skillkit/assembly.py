@@ -1,6 +1,7 @@
 """Puts what the methods found into a result file: records from groups, and robust's once they are pooled."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -22,12 +23,18 @@ from .robust.records import Conclusion, latest
 from .robust.study import Findings, join
 from .throws import Throws
 from .wording import some
+from .workers import Workers
 
-_CHUNK_ROWS = 1 << 17
+_CHUNK_ROWS = 1 << 20
 
 
 def write_result(
-    job: Job, observations: Observations, work: Iterable[Solved | Traced], file: IO[bytes], **more: Any
+    job: Job,
+    observations: Observations,
+    work: Iterable[Solved | Traced],
+    workers: Workers,
+    file: IO[bytes],
+    **more: Any,
 ) -> None:
     """`more` become attributes of the file."""
     domain = observations.domain
@@ -36,7 +43,7 @@ def write_result(
     with new_layout(
         file, Result, attributes | {"inputs": observations.inputs, "skipped": observations.skipped, **more}
     ) as layout:
-        assembly = _Assembly(job, observations, ResultWriter(layout, domain, job.method_names))
+        assembly = _Assembly(job, observations, ResultWriter(layout, domain, job.method_names), workers)
         for done in work:
             assembly.add(done)
             del done  # before the next shard is solved
@@ -44,8 +51,10 @@ def write_result(
 
 
 class _Assembly:
-    def __init__(self, job: Job, observations: Observations, writer: ResultWriter) -> None:
+    def __init__(self, job: Job, observations: Observations, writer: ResultWriter, workers: Workers) -> None:
         self._job, self._observations, self._writer = job, observations, writer
+        self._samples = (workers.start(partial(self._sample, shard)) for shard in observations.shards)
+        self._next_sample = next(self._samples)  # drawn while its shard is being solved
         self._merges = len(job.by) < len(job.layout.by)
         self._keys = list(dict.fromkeys(key[: len(job.by)] for key in observations.keys))
         self._unanswered: dict[str, list[str]] = {}
@@ -63,7 +72,8 @@ class _Assembly:
             self._writer.write_trace(*done)
             return
         shard, record_of = done.shard, self._observations.records(done.shard)
-        sample = self._sample(shard)
+        sample = self._next_sample()
+        self._next_sample = next(self._samples, self._next_sample)
         self._writer.write_throws(shard.records, sample.as_read)
         if hands := self._observations.domain.hands(sample.code, record_of[sample.group]):
             self._writer.write_hands(shard.records, hands)
@@ -134,8 +144,7 @@ class _Assembly:
             throws = Throws.join([kept, chunk]) if kept else chunk
             records = record_of[throws.group]
             order = np.argsort(records << 44 | fingerprints(throws) & (1 << 44) - 1)
-            kept = throws.take(
-                order[np.arange(len(order)) - np.searchsorted(records[order], records[order]) < SHOWN_THROWS]
-            )
+            counts = np.bincount(records)
+            kept = throws.take(order[np.arange(len(order)) - (counts.cumsum() - counts)[records[order]] < SHOWN_THROWS])
         assert kept
         return kept

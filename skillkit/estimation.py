@@ -135,7 +135,7 @@ def estimate(
             tell(observations.notes)
             with progress_bar("Estimating", "throws", observations.size, progress) as advance:
                 work = solve(job, observations, workers, advance)
-                return Result(*store(partial(write_result, job, observations, work), destination, force))
+                return Result(*store(partial(write_result, job, observations, work, workers), destination, force))
 
 
 def make_job(
@@ -190,7 +190,7 @@ def make_job(
         "over": over,
     }
     in_order = trace or bool(IN_ORDER & methods.keys())
-    any_order = not trace and over is None and methods.keys() <= {"jeeds"}
+    any_order = not trace and over is None and last is None and methods.keys() <= {"jeeds"}
     return Job(
         Layout(domain, keys, opener.renames, units, "tn" in methods, over, types, kept),
         Selection(since, until, last, min_count, date_order, in_order, any_order),

@@ -35,6 +35,10 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
+    def start(self, work: Callable[[], Outcome]) -> Callable[[], Outcome]:
+        """Work alongside the caller. Returns what waits for the outcome or, with one thread, does the work."""
+        return self._pool.submit(work).result if self.threads > 1 else work
+
     def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         """Do every task, in any order. Threads fetch their own, which is cheaper than a future apiece."""
         queue, lock, stopped = iter(tasks), threading.Lock(), threading.Event()

@@ -16,7 +16,8 @@ from ..domains.base import Domain
 from ..errors import InputError
 from ..estimation import File, Names, make_job
 from ..files import check_destination, remove_parts
-from ..job import tell
+from ..job import Job, tell
+from ..kernels.noise import Noise
 from ..model import Model
 from ..progress import progress_bar
 from ..reading.inputs import Opener
@@ -116,6 +117,7 @@ def batch(
                     tell([*result.notes, f"{destination} is up to date."])
                     return result
 
+        workers.start(partial(_warm_up, job))
         grouping = budget.grouping(job.grouping, destination.parent)
         observations = Observations(catalogue.sources(), catalogue.parts, job.layout, job.selection, grouping)
         stack.callback(observations.close)
@@ -135,7 +137,9 @@ def batch(
         work.save()
         with progress_bar("Writing", "rows", observations.size, progress) as advance:
             solved = plan.solved(solver, advance)
-            write = partial(write_result, job, observations, solved, left_out=catalogue.left_out, batch=mark._asdict())
+            write = partial(
+                write_result, job, observations, solved, workers, left_out=catalogue.left_out, batch=mark._asdict()
+            )
             return Result(*store(write, destination, force or bool(earlier)))
 
 
@@ -147,6 +151,13 @@ def _run_tasks(tasks: Sequence[Task], solver: Solver, cluster: Cluster | None, p
         else:
             for task in tasks:
                 task.run(solver, advance)
+
+
+def _warm_up(job: Job) -> None:
+    """Load the domain's model and Numba on an idle core. In a small update they take as long as the estimating."""
+    domain = job.layout.domain
+    if len(domain.recurring_states):
+        domain.surface(Noise.round(job.hypotheses.sigmas[-1]), 1.0).values(domain.recurring_states[:1])
 
 
 def _is_users_code(domain: Domain) -> bool:

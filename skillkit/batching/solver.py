@@ -27,6 +27,7 @@ from .work import Ids
 
 JEEDS = "jeeds"
 _STUDY_ROWS = 1 << 16
+_GROUPS_AT_ONCE = 256
 _WHY = "without_estimate"
 
 Shares = NDArray[np.float64]  # of each group's throws that are in recurring states
@@ -97,15 +98,26 @@ class Solver:
 
     def from_sums(self, bands: Sequence[Tables], ids: Ids, rows: Index, shares: Shares) -> Outcome:
         """JEEDS's outcome, from the `sums` that each band holds under these ids."""
-        engine = Engine(self._model, self._rationality, {JEEDS: Jeeds}, shares, False)
-        jeeds = engine.estimators[JEEDS]
-        assert isinstance(jeeds, Jeeds)
-        for band, tables in enumerate(bands):
-            table = tables.get(ids)
-            for sums, name in zip(jeeds.sums, ("totals", "offsets"), strict=True):
-                sums[band :: len(bands)] = table[name].swapaxes(0, 1)
-        engine.count(rows)
-        return engine.finish()[JEEDS]
+        self._rationality.prepare(shares)
+        whole = Outcome({}, {})
+
+        def finish(first: int) -> None:
+            groups = slice(first, first + _GROUPS_AT_ONCE)
+            engine = Engine(self._model, self._rationality, {JEEDS: Jeeds}, shares[groups], False)
+            jeeds = engine.estimators[JEEDS]
+            assert isinstance(jeeds, Jeeds)
+            for band, tables in enumerate(bands):
+                table = tables.get(ids[groups])
+                for sums, name in zip(jeeds.sums, ("totals", "offsets"), strict=True):
+                    sums[band :: len(bands)] = table[name].swapaxes(0, 1)
+            engine.count(rows[groups])
+            for own, columns in zip(engine.finish()[JEEDS][:2], whole[:2], strict=True):
+                for name, values in own.items():
+                    column = columns.setdefault(name, np.empty((len(ids), *values.shape[1:]), values.dtype))
+                    column[groups] = values
+
+        self._workers.each(finish, range(0, len(ids), _GROUPS_AT_ONCE))
+        return whole
 
     def _chunks(self, parts: Iterable[Throws], most_rows: int) -> Iterator[Throws]:
         for chunk in in_chunks(parts, most_rows, self.recipe.held_bytes):

@@ -36,9 +36,9 @@ class _Order:
 class Sums:
     def __init__(self, recipe: Recipe, shelf: Callable[..., Shelf], keys: Sequence[Key], threads: int) -> None:
         sigmas, lambdas = len(recipe.hypotheses.sigmas), len(recipe.hypotheses.lambdas)
-        count = min(2 * recipe.domain.table_cost - 1, sigmas)
+        count = min(recipe.domain.table_cost, sigmas)
         self.bands = [Tables(shelf("sums", band, count)) for band in range(count)]
-        self.load = 2 * threads * count  # of an order
+        self.load = 4 * threads * count  # of an order
         self._most_groups = recipe.held_bytes * count // (_COPIES * 8 * sigmas * (lambdas + 1))
         self._recipe, self._summed, self._latest = recipe, shelf("summed throws"), shelf("latest hash")
         self._names = np.array([name_of(key) for key in keys])

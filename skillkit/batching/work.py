@@ -147,8 +147,8 @@ class Shelf:
     def ids(self) -> Ids:
         """In ascending order."""
         with self.work.using() as database:
-            found = database.execute("SELECT id FROM entries WHERE shelf = ? ORDER BY id", [self._number])
-            return np.fromiter((id_ for (id_,) in found), np.int64)
+            ((found,),) = database.execute("SELECT json_group_array(id) FROM entries WHERE shelf = ?", [self._number])
+        return np.sort(np.array(json.loads(found), np.int64))
 
     def find(self, ids: Iterable[int], most_bytes: float = math.inf) -> list[bytes | None]:
         """None for an entry that is absent, or that comes after so many bytes of others."""
@@ -181,6 +181,6 @@ class Shelf:
 
     def keep_only(self, ids: Ids | list[int]) -> None:
         stored = self.ids()
-        others = stored[~np.isin(stored, np.asarray(ids, np.int64))].tolist()
+        others = set(stored.tolist()).difference(np.asarray(ids, np.int64).tolist())
         with self.work.using() as database:
             database.executemany("DELETE FROM entries WHERE shelf = ? AND id = ?", ((self._number, n) for n in others))

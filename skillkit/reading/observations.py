@@ -191,7 +191,9 @@ class Observations:
                 if days[0] <= days[-1]:
                     tags[:, SEQUENCE] = np.abs(tags[:, SEQUENCE])
                 kept &= self._selection.covers(tags[:, DAY])
-            throws = throws._replace(group=groups[throws.group], tags=tags)
+            throws = throws._replace(
+                group=groups[throws.group], tags=tags[:, : 0 if self._selection.any_order else None]
+            )
             yield throws if kept.all() else throws.take(kept)
 
     def _count(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -215,32 +217,36 @@ class Observations:
         return enough
 
     def _deal(self, rows: NDArray[np.int64], record_of: NDArray[np.int64], grouping: Grouping) -> NDArray[np.int64]:
-        """Put the throws into shards, in time order. Returns the groups that keep some."""
+        """Put the throws into shards, in time order if that matters. Returns the groups that keep some."""
         cuts = _cuts(rows, record_of, grouping)
+        presents = [first + np.flatnonzero(rows[first:end]) for first, end in pairwise(cuts)]
+        presents = [present for present in presents if len(present)]
+        shard_of, place = np.zeros((2, len(rows)), np.int64)
+        for number, present in enumerate(presents):
+            shard_of[present], place[present] = number, np.arange(len(present))
+        for chunk in in_chunks(self._selected(), most_bytes=CHUNK_BYTES * min(1 + len(presents) // 100, 4)):
+            chunk = chunk if rows.all() else chunk.take(rows[chunk.group] > 0)
+            self._spool.deal(shard_of[chunk.group], chunk._replace(group=place[chunk.group]))
+        if not self._selection.any_order and (self._timed or self._selection.last):
+            self._put_in_order(presents, record_of, int(rows.sum()))
         self.shards: list[Shard] = []
-        kept = [np.zeros(0, np.int64)]
-        groups = records = early = 0
-        with closing(Spool(self._folder)) as dealt:
-            for chunk in in_chunks(self._selected(), most_bytes=CHUNK_BYTES * min(1 + len(cuts) // 100, 4)):
-                chunk = chunk if rows.all() else chunk.take(rows[chunk.group] > 0)
-                dealt.deal(np.searchsorted(cuts, chunk.group, "right") - 1, chunk)
-            for number, (first, end) in enumerate(pairwise(cuts)):
-                present, parts = first + np.flatnonzero(rows[first:end]), dealt.throws(number)
-                if not len(present):
-                    continue
-                if (self._timed and not self._selection.any_order) or self._selection.last:
-                    whole = _latest(Throws.join(list(parts)), record_of, self._selection.last)
-                    early += rows[present].sum() - whole.size
-                    present, parts = np.unique(whole.group), iter([whole])
-                count = len(np.unique(record_of[present]))
-                shard = Shard(len(self.shards), slice(groups, groups + len(present)), slice(records, records + count))
-                for part in parts:
-                    self._spool.append(shard.number, part._replace(group=np.searchsorted(present, part.group)))
-                self.shards.append(shard)
-                kept.append(present)
-                groups, records = shard.groups.stop, shard.records.stop
-        self._skip(early, f"before each group's last {self._selection.last or 0:,}")
-        return np.concatenate(kept)
+        groups = records = 0
+        for number, present in enumerate(presents):
+            count = len(np.unique(record_of[present]))
+            self.shards.append(Shard(number, slice(groups, groups + len(present)), slice(records, records + count)))
+            groups, records = groups + len(present), records + count
+        return np.concatenate([np.zeros(0, np.int64), *presents])
+
+    def _put_in_order(self, presents: list[NDArray[np.int64]], record_of: NDArray[np.int64], rows: int) -> None:
+        """Sort each shard and take its records' last throws, which may leave fewer groups `present`."""
+        with closing(self._spool) as dealt:
+            self._spool = Spool(self._folder)
+            for number, present in enumerate(presents):
+                whole = _latest(Throws.join(list(dealt.throws(number))), record_of[present], self._selection.last)
+                left = np.bincount(whole.group, minlength=len(present)) > 0
+                self._spool.append(number, whole._replace(group=(left.cumsum() - 1)[whole.group]))
+                presents[number], rows = present[left], rows - whole.size
+        self._skip(rows, f"before each group's last {self._selection.last or 0:,}")
 
     def _tally(self, layout: Layout, kept: NDArray[np.int64], record_of: NDArray[np.int64]) -> None:
         self.record_of: NDArray[np.int64] = np.unique(record_of[kept], return_inverse=True)[1]

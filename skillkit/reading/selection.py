@@ -22,7 +22,7 @@ class Selection:
     min_count: int = 1
     date_order: str | None = None
     in_order: bool = False  # some method depends on the order of the throws
-    any_order: bool = False  # none does, even in its rounding
+    any_order: bool = False  # nothing does, even in its rounding, so the throws need no tags
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS):
