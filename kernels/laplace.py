@@ -21,6 +21,7 @@ from .styles import (
     GROUP,
     HABITUAL,
     LAMBDA_SPREAD,
+    LEAN,
     LOG_CHANCE,
     LOG_LAMBDA,
     LOG_SIGMA,
@@ -177,7 +178,9 @@ def _number_parameters(packed: Packed, style: Index1, slots: Index1) -> int:
         elif situation >= len(counts) or counts[situation] == 0:
             is_free = False
         elif within < WEIGHT:
-            is_free = style[PLAN] != NO_PLAN and within < packed.dimensions
+            is_free = (
+                style[PLAN] != NO_PLAN and within % 2 < packed.dimensions and (within >= OFFSET or style[HABITUAL] > 0)
+            )
         else:
             is_free = has_component(style, within - WEIGHT) and not style[HABITUAL]
         slots[index] = free if is_free else -1
@@ -234,14 +237,15 @@ def _add_prior(packed: Packed, style: Index1, point: Double1, prior: Double1, to
         for axis in range(dimensions):
             _add(totals, FAVOURITE + 2 * favourite + axis, 0.0, 1.0)
     for block in range(FIRST_BLOCK, PARAMETERS, BLOCK):
-        if slots[block + OFFSET] >= 0:
-            spread = prior[OFFSET_SPREAD]
-            square = (point[block + OFFSET] ** 2 + point[block + OFFSET + 1] ** 2) / (sigma * spread) ** 2
-            density, pull = _student(square, dimensions)
-            log_prior += density - dimensions * math.log(spread)
-            _add(totals, SCALE, pull * square, 0.0)
-            for at in range(block + OFFSET, block + OFFSET + dimensions):
-                _add(totals, at, -pull * point[at] / (sigma * spread**2), pull / spread**2)
+        for first in range(block + LEAN, block + WEIGHT, 2):  # the lean, and the offset
+            if slots[first] >= 0:
+                spread = prior[OFFSET_SPREAD]
+                square = (point[first] ** 2 + point[first + 1] ** 2) / (sigma * spread) ** 2
+                density, pull = _student(square, dimensions)
+                log_prior += density - dimensions * math.log(spread)
+                _add(totals, SCALE, pull * square, 0.0)
+                for at in range(first, first + dimensions):
+                    _add(totals, at, -pull * point[at] / (sigma * spread**2), pull / spread**2)
         for component in range(COMPONENTS):  # independent gamma variables, whose shares are Dirichlet
             at = block + WEIGHT + component
             if slots[at] >= 0:

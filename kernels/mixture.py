@@ -25,6 +25,8 @@ from .styles import (
     GROUP,
     HABITUAL,
     LAMBDA_SCORE,
+    LEAD,
+    LEAN,
     LIVE,
     LOG_LAMBDA,
     MOST_FAVOURITES,
@@ -60,6 +62,7 @@ HALF_BITS = 0.5 * LOG2_E
 _FARTHEST = 1e3  # in σ; keeps fourth powers finite
 _BLOCK_ROWS = 1024  # summed in float32
 # A situation's scores: the four shared parameters, the offset, three weights, and each favourite's weight and place.
+# The habitual style has its lean in place of favourites.
 _OFFSET, _WEIGHTS, _FAVOURITES = 4, 6, 9
 _SCORES = _FAVOURITES + 3 * MOST_FAVOURITES
 
@@ -134,7 +137,7 @@ def log_likelihood(
     totals.curvature[0] = total = 0.0
     rung = _fill_stencil(packed, point[SCALE], totals.stencil)
     starts = packed.starts[style[GROUP]]
-    count = _FAVOURITES + 3 * style[FAVOURITES]
+    count = _FAVOURITES + 3 * style[FAVOURITES] + 2 * style[HABITUAL]
     for situation in range(len(starts) - 1):
         block = FIRST_BLOCK + situation * BLOCK
         for first in range(starts[situation], starts[situation + 1], _BLOCK_ROWS):
@@ -186,7 +189,9 @@ def _prepare(style: Index1, point: Double1, block: int, totals: Totals) -> None:
         bits = (point[block + WEIGHT + component] - log_total) * LOG2_E
         totals.log_weights[component] = bits if has_component(style, component) else NEGLIGIBLE
     for score in range(_FAVOURITES):
-        totals.places[score] = totals.slots[score if score < _OFFSET else block + score - _OFFSET]
+        totals.places[score] = totals.slots[score if score < _OFFSET else block + OFFSET + score - _OFFSET]
+    for axis in range(2 * style[HABITUAL]):
+        totals.places[_FAVOURITES + axis] = totals.slots[block + LEAN + axis]
     for favourite in range(style[FAVOURITES]):
         totals.places[_FAVOURITES + 3 * favourite] = totals.slots[block + WEIGHT + AT_FAVOURITE + favourite]
         for axis in range(2):
@@ -250,6 +255,8 @@ def _score(
     uu, uv, vv, fourth = aimed * plan[UU], aimed * plan[UV], aimed * plan[VV], aimed * plan[SQUARE_SQUARED]
     store(scores, LOG_LAMBDA * LANES, aimed * plan[LAMBDA_SCORE])
     _store_place(scores, _OFFSET, white, aimed * narrowing, plan[U], plan[V])
+    if style[HABITUAL]:
+        _store_place(scores, _FAVOURITES, white, aimed * narrowing * load(columns[LEAD], row), plan[U], plan[V])
     for favourite in range(style[FAVOURITES]):
         share, u, v = shares[AT_FAVOURITE + favourite], us[favourite], vs[favourite]
         aimed, square = aimed + share, u * u + v * v

@@ -13,10 +13,15 @@ from .styles import (
     BLOCK,
     DENSITY,
     FIRST_BLOCK,
+    HABIT_LAMBDA,
+    HABIT_X,
     LAMBDA_SCORE,
+    LEAD,
+    LEAN,
     LOG_LAMBDA,
     NARROWING,
     OFFSET,
+    PLAN_X,
     SQUARE_SQUARED,
     SUMMED,
     UU,
@@ -29,8 +34,8 @@ from .styles import (
 from .targets import Targets
 
 _CUT = -26.0  # bits; a throw that the plan explains no better than this is a stray's
-# Columns of a list of throws to visit. PLACE is the row of `Packed.columns` that has x, before that of y.
-FIT, ROW, COLUMN, SITUATION, STATE, PLACE = range(6)
+# Columns of a list of throws to visit.
+FIT, ROW, COLUMN, SITUATION, STATE, BY_HABIT = range(6)
 
 
 class _Policy(NamedTuple):
@@ -58,14 +63,14 @@ def _moments(
     for index in range(len(visits)):
         visit = visits[index]
         point, gap, row = points[visit[FIT]], gaps[visit[STATE]], visit[ROW]
-        steepness = math.exp(point[LOG_LAMBDA])
+        steepness = math.exp(point[LOG_LAMBDA]) * (packed.columns[HABIT_LAMBDA, row] if visit[BY_HABIT] else 1.0)
         if index == 0 or visit[FIT] != visits[index - 1, FIT] or visit[STATE] != visits[index - 1, STATE]:
             count, total, mean_gap = _weigh(targets, gap, steepness, policy)
         white, narrowing = whitening(point), packed.columns[NARROWING, row]
         white = Whitening(white.across * narrowing, white.down * narrowing, white.tilt)
-        offset = FIRST_BLOCK + visit[SITUATION] * BLOCK + OFFSET
-        x = packed.columns[visit[PLACE], row] - point[offset]
-        y = packed.columns[visit[PLACE] + 1, row] - point[offset + 1]
+        block, place = point[FIRST_BLOCK + visit[SITUATION] * BLOCK :], HABIT_X if visit[BY_HABIT] else PLAN_X
+        x = packed.columns[place, row] - block[OFFSET] - block[LEAN] * packed.columns[LEAD, row]
+        y = packed.columns[place + 1, row] - block[OFFSET + 1] - block[LEAN + 1] * packed.columns[LEAD, row]
         sums = registers(DENSITY)
         for first in policy.active[:count]:
             u, v = whiten(white, x - load(targets.x, first), y - load(targets.y, first))

@@ -23,7 +23,8 @@ from ..paper.tables import Cell, published
 from . import show
 
 _PEOPLE = ("one-target", "two-targets", "misjudging", "shortlist", "satisficing", "offset", "elliptical", "misread")
-_PEOPLES_SIGMAS, _PEOPLES_THROWS, _PAPERS_THROWS = (7, 60), 400, 1000
+_PEOPLES_SIGMAS = {"darts-2d": (7, 60), "darts-501": (7, 60)}
+_PEOPLES_THROWS, _PAPERS_THROWS = 400, 1000
 
 Array = NDArray[np.float64]
 
@@ -55,16 +56,16 @@ def cells(players: int, seed: int, workers: Workers) -> Iterator[dict[str, Any]]
 
 
 def people(players: int, seed: int, workers: Workers) -> Iterator[dict[str, Any]]:
-    design = Design({name: AGENTS[name] for name in _PEOPLE}, {}, _PEOPLES_THROWS, seed, sigmas=_PEOPLES_SIGMAS)
-    outcomes = {
-        (name, agent): (found["sigma"] / truth - 1, (found["sigma_low"] <= truth) & (truth <= found["sigma_high"]))
-        for name in ("darts-2d", "darts-501")
-        for agent, truth, found in estimates(name, design, players, workers)
-    }
-    everyone = np.concatenate(list(outcomes.values()), axis=1)
-    for (name, agent), (errors, covered) in [*outcomes.items(), (("all", ""), everyone)]:
-        rms, bias = np.mean(errors**2) ** 0.5, errors.mean()
-        yield {"domain": name, "agent": agent, "rms": rms, "bias": bias, "coverage": covered.mean()}
+    agents = {name: AGENTS[name] for name in _PEOPLE}
+    for name, sigmas in _PEOPLES_SIGMAS.items():
+        design = Design(agents, {}, _PEOPLES_THROWS, seed, sigmas=sigmas)
+        outcomes = {
+            agent: (found["sigma"] / truth - 1, (found["sigma_low"] <= truth) & (truth <= found["sigma_high"]))
+            for agent, truth, found in estimates(name, design, players, workers)
+        }
+        for agent, (errors, covered) in [*outcomes.items(), ("all", np.concatenate(list(outcomes.values()), axis=1))]:
+            rms, bias = np.mean(errors**2) ** 0.5, errors.mean()
+            yield {"domain": name, "agent": agent, "rms": rms, "bias": bias, "coverage": covered.mean()}
 
 
 def main(players: int = 200, seed: int = 0) -> None:

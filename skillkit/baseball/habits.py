@@ -8,40 +8,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..domains.base import League
-from .contexts import ALL_STATES, CONTEXTS, FAMILY, LEFT, STATES, THROWS, memberships
+from .contexts import ALL_STATES, BALLS, CONTEXTS, FAMILY, LEFT, STATES, STRIKES, THROWS, memberships
 
-MIRROR = np.array([1, 1, -1, 1, 1])  # a left-hander's ellipse tilts the other way
+MIRROR = np.array([1, 1, -1, 1])  # a left-hander's ellipse tilts the other way
+KNOWN = np.indices(CONTEXTS).reshape(len(CONTEXTS), -1).T  # every context
+_SHAPES = {"centres": (CONTEXTS[FAMILY], len(MIRROR)), "log_lambdas": CONTEXTS[: FAMILY + 1], "shifts": (*CONTEXTS, 2)}
+_SPREADS = ("players", "groups", "shape", "offset")
+_LEAN = 0.1  # the spread, in σ, of how much further than the league a pitcher moves the aim for each strike ahead
 
 
 class Habits(NamedTuple):
     """The fields of `League`, more briefly."""
 
-    centres: NDArray[np.float64]  # [family, 5], for a right-hander
+    centres: NDArray[np.float64]  # [family, 4], for a right-hander
+    log_lambdas: NDArray[np.float64]  # [balls, strikes, family]
     shifts: NDArray[np.float64]  # [*context, x or y]
     following: float
-    slack: float
     spreads: dict[str, float]
 
+    @property
+    def lambdas(self) -> NDArray[np.float64]:
+        """By context."""
+        return np.exp(self.log_lambdas[tuple(KNOWN[:, : FAMILY + 1].T)])
+
     def by_state(self, usage: NDArray[np.float64]) -> League:
-        contexts = np.indices(CONTEXTS).reshape(len(CONTEXTS), -1)
-        centres = self.centres[contexts[FAMILY]] * np.where(contexts[THROWS, :, None] == LEFT, MIRROR, 1)
+        centres = self.centres[KNOWN[:, FAMILY]] * np.where(KNOWN[:, THROWS, None] == LEFT, MIRROR, 1)
+        ahead = KNOWN[:, STRIKES] - KNOWN[:, BALLS] / 2
+        leads = (ahead - np.average(ahead, weights=usage.ravel())) * _LEAN / self.spreads["offset"]
         chances = memberships(ALL_STATES[:: STATES[-1]], usage)
-        by_code = ((chances @ table).repeat(STATES[-1], axis=0) for table in (centres, self.shifts.reshape(-1, 2)))
-        return League(next(by_code), next(by_code), self.following, self.slack, self.spreads)
+        tables = centres, 1 / self.lambdas, self.shifts.reshape(-1, 2), leads
+        centres, temperatures, shifts, leads = ((chances @ table).repeat(STATES[-1], axis=0) for table in tables)
+        return League(centres, 1 / temperatures, shifts, leads, self.following, self.spreads)
 
     def write(self, group: h5py.Group) -> None:
-        group.update(centres=self.centres, shifts=self.shifts)
-        group.attrs["numbers"] = json.dumps({"following": self.following, "slack": self.slack} | self.spreads)
+        group.update({name: getattr(self, name) for name in _SHAPES})
+        group.attrs["numbers"] = json.dumps({"following": self.following} | self.spreads)
 
     @staticmethod
     def read(group: h5py.Group) -> "Habits":
         numbers = json.loads(group.attrs["numbers"])
-        if (group["centres"].shape, group["shifts"].shape) != ((CONTEXTS[FAMILY], len(MIRROR)), (*CONTEXTS, 2)):
+        if any(group[name].shape != shape for name, shape in _SHAPES.items()):
             raise ValueError("wrong shapes")
-        spreads = {name: float(numbers[name]) for name in ("players", "groups", "shape", "offset")}
-        following, slack = float(numbers["following"]), float(numbers["slack"])
-        habits = Habits(group["centres"][...], group["shifts"][...], following, slack, spreads)
-        plausible = np.abs(np.r_[habits.centres.ravel(), habits.shifts.ravel(), following, slack]) < 30
-        if not plausible.all() or not all(0 < spread < 30 for spread in spreads.values()):
+        centres, log_lambdas, shifts = (group[name][...] for name in _SHAPES)
+        following = float(numbers["following"])
+        spreads = {name: float(numbers[name]) for name in _SPREADS}
+        plausible = np.abs(np.r_[centres.ravel(), log_lambdas.ravel(), shifts.ravel(), following]) < 30
+        if not plausible.all() or not all(1e-6 < spread < 30 for spread in spreads.values()):
             raise ValueError("impossible numbers")
-        return habits
+        return Habits(centres, log_lambdas, shifts, following, spreads)

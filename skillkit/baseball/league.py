@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,6 @@ from ..kernels.softmax_aims import softmax_draws
 from ..kernels.styles import (
     EVIDENCE,
     GROUP,
-    LOG_LAMBDA,
     LOG_SIGMA,
     OFFSET,
     SCALE,
@@ -21,29 +22,29 @@ from ..kernels.styles import (
 )
 from ..reading.observations import Observations
 from ..robust.batch import Batch, Index, Setting
-from ..robust.fits import Workspace, blocks, habitual, join
+from ..robust.fits import Workspace, blocks, habitual, join, take
 from ..robust.pooling import fit_spreads
 from ..robust.priors import BELIEVED, Priors
 from ..robust.rungs import Ladder
-from ..robust.search import Search
 from ..robust.study import modes_of
-from ..throws import Throws
+from ..throws import Throws, run_starts
 from ..workers import Workers
 from .contexts import ALL_STATES, CONTEXTS, FAMILY, HEIGHTS, LEFT, THROWS
-from .habits import MIRROR, Habits
+from .habits import KNOWN, MIRROR, Habits
 from .utility import UtilityModel
 
 _FEWEST_PITCHES, _FEWEST_PITCHERS = 100, 20  # of a pitch type, and with such a one
 _MOST_PITCHES = 400_000
 _BATCH_PITCHES = 10_000
 _LAMBDAS = np.geomspace(100, 3200, 6)
+_COUNT_FACTORS, _COUNT_SPREAD = np.linspace(-1.5, 2.5, 9), 0.7  # logs of a count's λ over its family's, and their prior
 _PRIOR_PITCHES = 30  # that a context is taken to share with the other counts
 _PRIOR_GROUPS = 3  # that a family is taken to share with the others
 _STUDENT = 0.8  # the scale of a Student prior, per standard deviation of what it is to cover
-_WITHIN_SLACK = 0.998  # the share of the league's groups for which the habitual style is to be good enough
-_KNOWN = np.indices(CONTEXTS).reshape(len(CONTEXTS), -1).T
+
 
 Array = NDArray[np.float64]
+Outcome = TypeVar("Outcome")
 
 
 def choose_pitches(observations: Observations) -> tuple[Throws, Index] | None:
@@ -80,46 +81,63 @@ class LeagueFit:
         self._log_spread = float(np.log(misses.std()))
 
     def habits(self) -> Habits:
-        centres = np.tile([self._log_spread, 0, 0, 0, self._log_spread], (CONTEXTS[FAMILY], 1))
+        centres = np.tile([self._log_spread, 0, 0, self._log_spread], (CONTEXTS[FAMILY], 1))
         spreads = {"players": 0.1, "groups": 0.1, "shape": 0.2, "offset": 0.3}
-        habits = self._with_lambdas(Habits(centres, np.zeros((*CONTEXTS, 2)), self._following, 0, spreads))
-        habits = self._with_shapes(self._with_shifts(habits, by_count=True))
-        fits = self._fit(habits, _habitual)
+        blank = Habits(centres, np.zeros(CONTEXTS[: FAMILY + 1]), np.zeros((*CONTEXTS, 2)), self._following, spreads)
+        habits = self._with_shapes(self._with_shifts(self._with_lambda(blank), by_count=True))
+        habits = self._with_lambdas_by_count(habits)
+        fits = self._fit(habits)
         habits.centres[:, SCALE] = self._by_family(fits.summary[:, [LOG_SIGMA]])[:, 0]
         players, groups = fit_spreads(modes_of(fits), habits.centres[self._families, SCALE], self._players)
-        rivals, best = self._fit(habits, lambda batch: Search(batch).run()), np.full(len(self._sizes), -np.inf)
-        np.maximum.at(best, rivals.style[:, GROUP], rivals.summary[:, EVIDENCE])
-        slack = np.quantile((best - fits.summary[:, EVIDENCE]) / self._sizes, _WITHIN_SLACK)
-        return habits._replace(slack=float(slack), spreads=habits.spreads | {"players": players, "groups": groups})
+        return habits._replace(spreads=habits.spreads | {"players": players, "groups": groups})
 
-    def _with_lambdas(self, habits: Habits) -> Habits:
-        """Each family's λ, from how its locations answer to the count. Shifts by count would hide that."""
-        families = np.arange(CONTEXTS[FAMILY])
-        evidence = np.empty((len(families), len(_LAMBDAS)))
-        for column, steepness in enumerate(_LAMBDAS):
-            habits.centres[:, LOG_LAMBDA] = np.log(steepness)
-            fits = self._fit(self._with_shifts(habits, by_count=False), _habitual)
-            evidence[:, column] = np.bincount(self._families, fits.summary[:, EVIDENCE], len(families))
-        evidence += evidence.sum(axis=0) * _PRIOR_GROUPS / len(self._sizes)
-        best = evidence.argmax(axis=1)
-        middle = best.clip(1, len(_LAMBDAS) - 2)
-        below, here, above = (evidence[families, middle + shift] for shift in (-1, 0, 1))
-        peak = middle + (above - below) / np.maximum(4 * here - 2 * (above + below), 1e-9)
-        places = np.where(best == middle, peak, best)
-        habits.centres[:, LOG_LAMBDA] = np.interp(places, np.arange(len(_LAMBDAS)), np.log(_LAMBDAS))
+    def _with_lambda(self, habits: Habits) -> Habits:
+        """The league's one λ, from how locations answer to the count. Shifts by count would hide that."""
+
+        def evidence(log_lambda: float) -> float:
+            habits.log_lambdas[:] = log_lambda
+            return float(self._fit(self._with_shifts(habits, by_count=False)).summary[:, EVIDENCE].sum())
+
+        logs = np.log(_LAMBDAS)
+        heights = np.array([evidence(log) for log in logs])
+        near = np.argsort(np.abs(logs - logs[heights.argmax()]))[:3]
+        fine = np.linspace(logs[near].min(), logs[near].max())
+        habits.log_lambdas[:] = fine[np.polyval(np.polyfit(logs[near], heights[near], 2), fine).argmax()]
         return habits
+
+    def _with_lambdas_by_count(self, habits: Habits) -> Habits:
+        """Noise is the same in every count, so where locations scatter more, aims do."""
+        fits = self._fit(habits)
+
+        def densities(batch: Batch, groups: slice) -> Array:
+            own = take(fits, np.arange(groups.start, groups.stop))
+            own.style[:, GROUP] -= groups.start
+            workspace = Workspace(batch, own)
+            _, _, columns = workspace.throws_of(np.arange(len(batch)))
+            cells = np.ravel_multi_index(tuple(ALL_STATES[batch.throws.code, : FAMILY + 1].T), habits.log_lambdas.shape)
+            return np.bincount(cells, workspace.evaluate(own.point)[columns], habits.log_lambdas.size)
+
+        trials = (habits._replace(log_lambdas=habits.log_lambdas + factor) for factor in _COUNT_FACTORS)
+        logs = np.array([sum(self._each_batch(self._with_shifts(trial, by_count=True), densities)) for trial in trials])
+        logs -= 0.5 * (_COUNT_FACTORS[:, None] / _COUNT_SPREAD) ** 2
+        chances = np.exp(logs - logs.max(axis=0))
+        factors = (_COUNT_FACTORS @ chances / chances.sum(axis=0)).reshape(CONTEXTS[: FAMILY + 1])
+        usage = self._model.usage.sum(axis=(-2, -1))
+        # The aims' variance goes as 1 / λ. Each family's mean of that is kept.
+        log_lambdas = habits.log_lambdas + factors + np.log(np.average(np.exp(-factors), (0, 1), usage))
+        return self._with_shifts(habits._replace(log_lambdas=log_lambdas), by_count=True)
 
     def _with_shifts(self, habits: Habits, by_count: bool) -> Habits:
         """In each context, the league's mean location less the softmax's mean aim."""
-        states = np.column_stack([_KNOWN, np.full(len(_KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
-        centres, ladder, aims = habits.centres[_KNOWN[:, FAMILY]], self._setting.ladder, np.empty((len(_KNOWN), 2))
+        states = np.column_stack([KNOWN, np.full(len(KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
+        centres, ladder, aims = habits.centres[KNOWN[:, FAMILY]], self._setting.ladder, np.empty((len(KNOWN), 2))
         for index in np.unique(rungs := ladder.nearest(centres[:, BELIEVED])):
             rung, rows = ladder.rungs[index], np.flatnonzero(rungs == index)
-            lambdas, phases = np.exp(centres[rows, LOG_LAMBDA]), np.full(len(rows), 0.5)
+            lambdas, phases = habits.lambdas[rows], np.full(len(rows), 0.5)
             aims[rows] = softmax_draws(rung.targets, rung.gaps(states), rows, lambdas, phases, 1024).mean(axis=1)
         shifts = self._throws.as_read - habits.following * self._throws.origin - aims[self._contexts]
         counts, *sums = (
-            np.bincount(self._contexts, column, len(_KNOWN)).reshape(12, -1) for column in (None, *shifts.T)
+            np.bincount(self._contexts, column, len(KNOWN)).reshape(12, -1) for column in (None, *shifts.T)
         )
         means = []
         for total in sums:
@@ -128,7 +146,7 @@ class LeagueFit:
         return habits._replace(shifts=np.stack(means, axis=-1).reshape(*CONTEXTS, 2))
 
     def _with_shapes(self, habits: Habits) -> Habits:
-        fits, shape = self._fit(habits, _habitual), slice(STRETCH, TILT + 1)
+        fits, shape = self._fit(habits), slice(STRETCH, TILT + 1)
         shapes = fits.point[:, shape] * self._mirrors[:, shape]
         habits.centres[:, shape] = self._by_family(shapes)
         # What is left once the scatter that sampling alone would give is taken out.
@@ -139,17 +157,26 @@ class LeagueFit:
             spreads=habits.spreads | {name: _STUDENT * max(value, 1e-3) ** 0.5 for name, value in variances.items()}
         )
 
-    def _fit(self, habits: Habits, fit: Callable[[Batch], Fits]) -> Fits:
-        self._domain.league = habits.by_state(self._model.usage)
-        batch_of = (self._sizes.cumsum() // _BATCH_PITCHES)[self._throws.group]
+    def _fit(self, habits: Habits) -> Fits:
+        """Each group in the habitual style."""
 
-        def run(number: int) -> Fits:
-            throws = self._throws.take(batch_of == number)
-            fits = fit(Batch(self._setting, throws._replace(group=throws.group - throws.group.min())))
-            fits.style[:, GROUP] += throws.group.min()
+        def run(batch: Batch, groups: slice) -> Fits:
+            fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
+            Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
+            fits.style[:, GROUP] += groups.start
             return fits
 
-        return join(self._workers.map(run, np.unique(batch_of)))
+        return join(self._each_batch(habits, run))
+
+    def _each_batch(self, habits: Habits, work: Callable[[Batch, slice], Outcome]) -> list[Outcome]:
+        self._domain.league = habits.by_state(self._model.usage)
+
+        def run(groups: slice) -> Outcome:
+            throws = self._throws.take((self._throws.group >= groups.start) & (self._throws.group < groups.stop))
+            return work(Batch(self._setting, throws._replace(group=throws.group - groups.start)), groups)
+
+        starts = run_starts(self._sizes.cumsum() // _BATCH_PITCHES)
+        return self._workers.map(run, [slice(*ends) for ends in pairwise(starts)])
 
     def _by_family(self, values: Array) -> Array:
         """The mean of each column over a family's groups."""
@@ -164,9 +191,3 @@ class LeagueFit:
             / np.maximum(np.bincount(labels), 1)[:, None]
         )
         return np.asarray(values - means[labels])
-
-
-def _habitual(batch: Batch) -> Fits:
-    fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
-    Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
-    return fits

@@ -112,6 +112,9 @@ class Batch:
         columns[styles.X : styles.Y + 1, rows] = throws.as_read.clip(-limit, limit).T
         columns[styles.PLAN_X : styles.PLAN_Y + 1, rows] = positions.T
         columns[styles.HABIT_X : styles.HABIT_Y + 1, rows] = (positions - self.shifts).T
+        if self.league:
+            columns[styles.HABIT_LAMBDA, rows] = self.league.lambdas[throws.code]
+            columns[styles.LEAD, rows] = self.league.leads[throws.code]
         columns[styles.NARROWING, rows], columns[styles.LIVE, rows] = 1 / self.scales, 1
         columns[styles.STRAY, rows], columns[styles.RANDOM :, rows] = background.stray(positions), random
         packed = styles.Packed(

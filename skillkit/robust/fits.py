@@ -21,14 +21,12 @@ from ..kernels.styles import (
     FAVOURITES,
     FIRST_BLOCK,
     GROUP,
-    HABIT_X,
     HABITUAL,
     LEVEL,
     MOST_SITUATIONS,
     NO_PLAN,
     PARAMETERS,
     PLAN,
-    PLAN_X,
     PLANNED,
     POINT,
     RUNG,
@@ -123,8 +121,8 @@ class Workspace:
             self.table[:2, columns] = aims[batch.states[throws], :2, fits.style[fit, LEVEL]].T
         for rung in np.unique(rungs[plans == SOFTMAX]).tolist():
             fit, throws, columns = self.throws_of(np.flatnonzero((plans == SOFTMAX) & (rungs == rung)))
-            states, places = batch.states[throws], np.where(fits.style[fit, HABITUAL], HABIT_X, PLAN_X)
-            visits = np.column_stack([fit, batch.rows[throws], columns, batch.situations[throws], states, places])
+            states, by_habit = batch.states[throws], fits.style[fit, HABITUAL]
+            visits = np.column_stack([fit, batch.rows[throws], columns, batch.situations[throws], states, by_habit])
             self._visits[rung] = visits[np.argsort(states, kind="stable")]
 
     def throws_of(self, chosen: Index) -> tuple[Index, Index, Index]:

@@ -18,18 +18,20 @@ from ..kernels.styles import (
     RUNG,
     SCALE,
     SOFTMAX,
+    TILT,
     Fits,
 )
 from .batch import Batch, Index
 from .rungs import LEVELS, RUNG_STEP
 
-BELIEVED = LOG_LAMBDA + 1  # the last of a league's centres
+BELIEVED = TILT + 1  # the last of a league's centres
 _SHAPE, _LAMBDA, _OFFSET = 0.1, 1.0, 0.12  # spreads: of logarithms, and of the offset in units of σ
 _NO_PLAN, _SOFTMAX, _DECEPTIVE, _FLIP, _BEST = 0.3, 0.3, 0.1, 0.1, 0.2  # the chance of each kind of plan
 _FAVOURITE, _ANOTHER = 0.15, 0.55  # the chance of a favourite beside a plan, and of one more favourite
 _HALF_RATIONAL = 3.0  # λ times the best aim's gain over a random one, about where λ% is a half
 _KNOWING, _NEAR, _FAR = 0.6, 0.11, 0.7  # the chance of a believed σ near the true one, and the spreads of its log
 _HABITUAL_ODDS = 20.0  # against all other styles, where there is a league
+_SLACK = 0.05  # nats a throw by which another style must beat it, since no real player keeps to it exactly
 _HABITUAL_LAMBDA = 0.02  # one player's throws cannot tell their λ from their σ, so it is held to the league's
 
 
@@ -59,7 +61,13 @@ class Priors:
         if self._league:
             rows, spreads = style[:, HABITUAL] == 1, self._league.spreads
             prior[rows, :BELIEVED] = self.centres[groups[rows], :BELIEVED]
-            prior[rows, BELIEVED:] = spreads["shape"], _HABITUAL_LAMBDA, spreads["offset"], math.log(_HABITUAL_ODDS)
+            prior[rows, LOG_LAMBDA:] = (
+                0,
+                spreads["shape"],
+                _HABITUAL_LAMBDA,
+                spreads["offset"],
+                math.log(_HABITUAL_ODDS),
+            )
         return prior
 
     def log_beliefs(self, rungs: Index, log_sigmas: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -71,7 +79,6 @@ class Priors:
         return np.asarray(np.log(density * RUNG_STEP / math.sqrt(2 * math.pi) + 1e-6))
 
     def after_fitting(self, fits: Fits, sizes: Index) -> NDArray[np.float64]:
-        """What each fit's evidence gains from its rung or, in the habitual style, from the league's slack."""
+        """What each fit's evidence gains from its rung or, in the habitual style, from its slack."""
         beliefs = (fits.style[:, PLAN] != NO_PLAN) * self.log_beliefs(fits.style[:, RUNG], fits.summary[:, LOG_SIGMA])
-        slack = self._league.slack if self._league else 0
-        return np.where(fits.style[:, HABITUAL], slack * sizes[fits.style[:, GROUP]], beliefs)
+        return np.where(fits.style[:, HABITUAL], _SLACK * sizes[fits.style[:, GROUP]], beliefs)
