@@ -97,14 +97,16 @@ def day(source: Path, method: Method = "jeeds") -> None:
     def runs(folder: Path) -> Iterator[dict[str, Any]]:
         days, option = sorted(source.glob("*.csv.gz")), f"--method={method}"
         (archive := folder / "season").mkdir()
-        for path in days[:-1]:
+        later = [days[len(days) * tenths // 10] for tenths in (3, 6, 9)]
+        for path in {*days} - {*later}:
             shutil.copyfile(path, archive / path.name)
         yield _batch("warm-up", days[0], folder / "warm-up.h5", option)
-        yield _batch("all but the last day", archive, out := folder / "season.h5", option)
-        shutil.copyfile(days[-1], archive / days[-1].name)
-        yield _batch("the last day added", archive, out, option)
-        (archive / days[len(days) // 2].name).unlink()
-        yield _batch("a middle day removed", archive, out, option)
+        yield _batch("all but three days", archive, out := folder / "season.h5", option)
+        for path in later:
+            shutil.copyfile(path, archive / path.name)
+            yield _batch(f"{path.name} added", archive, out, option)
+        (archive / later[0].name).unlink()
+        yield _batch(f"{later[0].name} removed", archive, out, option)
         yield _batch("nothing changed", archive, out, option)
 
     with tempfile.TemporaryDirectory() as temporary:

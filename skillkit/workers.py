@@ -36,8 +36,11 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
 
     def start(self, work: Callable[[], Outcome]) -> Callable[[], Outcome]:
-        """Work alongside the caller. Returns what waits for the outcome or, with one thread, does the work."""
-        return self._pool.submit(work).result if self.threads > 1 else work
+        """Work alongside the caller or, with one thread, first. Returns what waits for the outcome."""
+        if self.threads > 1:
+            return self._pool.submit(work).result
+        outcome = work()
+        return lambda: outcome
 
     def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         """Do every task, in any order. Threads fetch their own, which is cheaper than a future apiece."""

@@ -18,7 +18,7 @@ from ..progress import Advance
 from ..throws import Throws
 from ..workers import Workers
 from .packing import Table
-from .solver import Solver, Task
+from .solver import Recipe, Solver, Task
 from .work import code_name
 
 _CONNECT_SECONDS = 10
@@ -44,23 +44,23 @@ class Cluster:
         with suppress(OSError):
             self._client.close()
 
-    def run(self, tasks: Sequence[Task], solver: Solver, advance: Advance) -> None:
-        """`solver` takes those that are too large to send, and those that workers keep dying on."""
+    def run(self, tasks: Sequence[Task], recipe: Recipe, advance: Advance) -> list[Task]:
+        """Returns those left to the caller: they are too large to send, or workers keep dying on them."""
         import cloudpickle
         import dask
 
         try:
-            recipe = cloudpickle.dumps(solver.recipe)
+            pickled = cloudpickle.dumps(recipe)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(f"the domain cannot be sent to a cluster: {error}") from None
-        waiting = [task for task in reversed(tasks) if task.throws.size <= solver.recipe.held_bytes]
-        own = [task for task in tasks if task.throws.size > solver.recipe.held_bytes]
+        waiting = [task for task in reversed(tasks) if task.throws.size <= recipe.held_bytes]
+        own = [task for task in tasks if task.throws.size > recipe.held_bytes]
         sent: dict[Any, Task] = {}
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             while waiting or sent:
                 if len(sent) <= 2 * self._ask(self._threads) and waiting:
                     task = waiting.pop()
-                    work = partial(_work, code_name(), recipe, task.work, list(task.throws))
+                    work = partial(_work, code_name(), pickled, task.work, list(task.throws))
                     sent[self._ask(partial(self._client.submit, work, pure=False))] = task
                     continue
                 for future in self._ask(partial(self._finished, list(sent))):
@@ -73,8 +73,7 @@ class Cluster:
                         task.keep(table)
                         advance(task.throws.rows * task.weight)
                     future.release()
-        for task in own:
-            task.run(solver, advance)
+        return own
 
     def _threads(self) -> int:
         threads = sum(self._client.nthreads().values())

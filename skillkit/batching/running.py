@@ -5,23 +5,18 @@ import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..assembly import write_result
 from ..defaults import DEFAULT_MEMORY, DEFAULT_METHOD
 from ..domains import DOMAINS, DartsScores, DomainChoice, make_domain
 from ..domains.base import Domain
 from ..errors import InputError
 from ..estimation import File, Names, make_job
 from ..files import check_destination, remove_parts
-from ..job import Job, tell
-from ..kernels.noise import Noise
+from ..job import tell
 from ..model import Model
-from ..progress import progress_bar
 from ..reading.inputs import Opener
-from ..reading.observations import Observations
 from ..results.result import Result
 from ..results.stored import store
 from ..workers import Workers
@@ -31,8 +26,7 @@ from .catalogue import Catalogue, detect_domain
 from .cluster import Cluster
 from .finding import find_files
 from .ownership import Mark
-from .plan import Plan
-from .solver import Solver, Task
+from .update import Update
 from .work import Work, code_name, name_of
 
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -109,7 +103,7 @@ def batch(
         described = code_name(), model_name, reading_name, job.method_names, job.by, job.settings, job.names, encoding
         state = name_of(*described, catalogue.tables, catalogue.notes())
         mark = Mark(job.layout.domain.name, settings, [name_of(os.path.realpath(path)) for path in given], state)
-        if earlier and not force:
+        if earlier and catalogue.tables and not force:
             ownership.check_inputs(destination, earlier, mark.paths, [name for name, _ in catalogue.tables])
             if earlier.mark.state == state:
                 with suppress(InputError):
@@ -117,47 +111,9 @@ def batch(
                     tell([*result.notes, f"{destination} is up to date."])
                     return result
 
-        workers.start(partial(_warm_up, job))
-        grouping = budget.grouping(job.grouping, destination.parent)
-        observations = Observations(catalogue.sources(), catalogue.parts, job.layout, job.selection, grouping)
-        stack.callback(observations.close)
-        observations.notes += catalogue.notes()
-        budget.check(len(observations.keys), len(catalogue.tables))
-        tell(observations.notes)
-
-        plan = Plan(job, observations, work, budget, model_name, 1 if cluster else workers.threads)
-        stack.callback(plan.close)
-        solver = Solver(plan.recipe, workers)
-        with progress_bar("Comparing", "rows", observations.size, progress) as advance:
-            tasks = plan.tasks(advance)
-        _run_tasks(tasks, solver, cluster, progress)
-        catalogue.tidy()
-        plan.tidy()
-        work.drop_other_shelves()
-        work.save()
-        with progress_bar("Writing", "rows", observations.size, progress) as advance:
-            solved = plan.solved(solver, advance)
-            write = partial(
-                write_result, job, observations, solved, workers, left_out=catalogue.left_out, batch=mark._asdict()
-            )
+        update = Update(job, work, catalogue, budget, model_name, workers, cluster, progress)
+        with update.estimated(batch=mark._asdict()) as write:
             return Result(*store(write, destination, force or bool(earlier)))
-
-
-def _run_tasks(tasks: Sequence[Task], solver: Solver, cluster: Cluster | None, progress: bool) -> None:
-    total = round(sum(task.throws.rows * task.weight for task in tasks))
-    with progress_bar("Estimating", "rows", total, progress) as advance:
-        if cluster:
-            cluster.run(tasks, solver, advance)
-        else:
-            for task in tasks:
-                task.run(solver, advance)
-
-
-def _warm_up(job: Job) -> None:
-    """Load the domain's model and Numba on an idle core. In a small update they take as long as the estimating."""
-    domain = job.layout.domain
-    if len(domain.recurring_states):
-        domain.surface(Noise.round(job.hypotheses.sigmas[-1]), 1.0).values(domain.recurring_states[:1])
 
 
 def _is_users_code(domain: Domain) -> bool:

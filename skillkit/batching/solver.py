@@ -51,8 +51,8 @@ class Task(NamedTuple):
     weight: float  # what each throw counts in the progress
     keep: Callable[[Table], None]
 
-    def run(self, solver: "Solver", advance: Advance) -> None:
-        self.keep(self.work(solver, self.throws, lambda done: advance(done * self.weight)))
+    def run(self, solver: "Solver", advance: Advance) -> Table:
+        return self.work(solver, self.throws, lambda done: advance(done * self.weight))
 
 
 class Solver:

@@ -27,5 +27,5 @@ def write_days(tmp_path):
 def solved_rows(monkeypatch):
     """The number of throws in each task that runs in this process."""
     rows, run = [], Task.run
-    monkeypatch.setattr(Task, "run", lambda task, *arguments: (rows.append(task.throws.rows), run(task, *arguments)))
+    monkeypatch.setattr(Task, "run", lambda task, *arguments: rows.append(task.throws.rows) or run(task, *arguments))
     return rows
