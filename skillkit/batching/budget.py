@@ -5,34 +5,36 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ..domains.base import Domain
 from ..errors import InputError
+from ..job import Job
 from ..reading.observations import Grouping
 from ..wording import counted
 
-LEAST = 600e6
 _UNITS = {"m": 2, "g": 3, "t": 4}
 _SIZE = re.compile(r"(?i)\s*(\d+\.?\d*|\.\d+)\s*([mgt])(i?)b?\s*")
 
 # Measured, with some to spare.
-_START_BYTES = 350e6  # Python, the libraries and the kernels
-_SHARD_BYTES = 130e6  # a shard of `estimate`'s size, for each unit of the domain's `table_cost`
-_SHARD_SHARE = 0.6  # of the rest, at most
-_GROUP_BYTES, _FILE_BYTES = 1500, 3000
+_START_BYTES = 400e6  # Python, the libraries, the kernels and a domain's model
+_STUDY_BYTES, _RUNG_BYTES = 110e6, 55e6  # the tables of robust; the second for each unit of `table_cost`
+_SHARD_BYTES = 130e6  # a shard of `estimate`'s size, likewise
+_LEAST_SPARE = 200e6
+_SHARD_SHARE = 0.6  # of what is spare, at most
+_GROUP_BYTES = _FILE_BYTES = 3000
 _ROW_COPIES = 8  # of a shard's rows, while they are compared with those of the last run
 
 
 class Budget:
     """Shards shrink to fit. Only the lists of groups and of files grow with the archive, and they are checked."""
 
-    def __init__(self, memory: str | int, domain: Domain) -> None:
-        self._total = _parse(memory)
-        if self._total < LEAST:
-            raise InputError(f"--memory must be at least {LEAST / 1e6:.0f}MB")
-        usual = _SHARD_BYTES * domain.table_cost
-        self._shard_bytes = min(usual, _SHARD_SHARE * (self._total - _START_BYTES))
-        self.scale = self._shard_bytes / usual
-        self.held_bytes = int(_SHARD_SHARE * (self._total - _START_BYTES) / _ROW_COPIES)  # of rows at one time
+    def __init__(self, memory: str | int, job: Job) -> None:
+        cost = job.layout.domain.table_cost
+        self._fixed = _START_BYTES + job.robust * (_STUDY_BYTES + _RUNG_BYTES * cost)
+        self._spare = _parse(memory) - self._fixed
+        if not self._spare >= _LEAST_SPARE:
+            raise InputError(f"--memory must be at least {self._enough(_LEAST_SPARE)} for this domain and method")
+        self._shard_bytes = min(_SHARD_BYTES * cost, _SHARD_SHARE * self._spare)
+        self.scale = self._shard_bytes / (_SHARD_BYTES * cost)
+        self.held_bytes = int(_SHARD_SHARE * self._spare / _ROW_COPIES)  # of rows at one time
 
     def grouping(self, usual: Grouping, folder: Path) -> Grouping:
         groups, rows = (math.ceil(self.scale * count) for count in (usual.shard_groups, usual.shard_rows))
@@ -40,11 +42,12 @@ class Budget:
 
     def check(self, groups: int, files: int) -> None:
         lists = groups * _GROUP_BYTES + files * _FILE_BYTES
-        if _START_BYTES + self._shard_bytes + lists > self._total:
-            enough = math.ceil((_START_BYTES + lists / (1 - _SHARD_SHARE)) / 1e8) / 10
-            raise InputError(
-                f"{counted(groups, 'group')} in {counted(files, 'file')} need more memory; pass --memory {enough:g}GB"
-            )
+        if self._shard_bytes + lists > self._spare:
+            what = f"{counted(groups, 'group')} in " * bool(groups) + counted(files, "file")
+            raise InputError(f"{what} need more memory; pass --memory {self._enough(lists / (1 - _SHARD_SHARE))}")
+
+    def _enough(self, spare: float) -> str:
+        return f"{math.ceil((self._fixed + spare) / 1e8) / 10:g}GB"
 
 
 def _parse(memory: str | int) -> float:
