@@ -14,6 +14,7 @@ from .lanes import (
     lane_max,
     lane_numbers,
     load,
+    maximum,
     restore_denormals,
     splat,
     store,
@@ -108,21 +109,23 @@ def _draw(weights: Single1, start: int, stop: int, stride: int, uniform: float) 
     return start
 
 
-def farthest_targets(targets: Targets, values: Single2, best: Index1, allowances: Double1) -> Index1:
-    """For each state, the target farthest from its `best` among those that lose at most its allowance."""
-    choices = np.empty(len(values), np.int64)
+def farthest_targets(targets: Targets, values: Single2, best: Index1, allowances: Double2) -> Index2:
+    """For each state and allowance, the target farthest from its `best` among those that lose at most that."""
+    choices = np.empty(allowances.shape, np.int64)
     _farthest_targets(targets, values, best, allowances, choices)
     return choices
 
 
 @kernel
-def _farthest_targets(targets: Targets, values: Single2, best: Index1, allowances: Double1, choices: Index1) -> None:
+def _farthest_targets(targets: Targets, values: Single2, best: Index1, allowances: Double2, choices: Index2) -> None:
     for state in range(len(values)):
         row, origin = values[state], best[state]
-        farthest, chosen = splat(0.0), splat(origin)
-        for first in range(0, len(row), LANES):
-            dx, dy = load(targets.x, first) - targets.x[origin], load(targets.y, first) - targets.y[origin]
-            distance = where(row[origin] - load(row, first) > allowances[state], 0.0, dx * dx + dy * dy)
-            chosen = where(distance > farthest, lane_numbers() + first, chosen)
-            farthest = where(distance > farthest, distance, farthest)
-        choices[state] = int(lane_max(where(farthest < lane_max(farthest), -1.0, chosen)))
+        x, y, top = targets.x[origin], targets.y[origin], row[origin]
+        for level, allowance in enumerate(allowances[state]):
+            farthest, chosen = splat(0.0), splat(origin)
+            for first in range(0, len(row), LANES):
+                dx, dy = load(targets.x, first) - x, load(targets.y, first) - y
+                distance = where(top - load(row, first) > allowance, 0.0, dx * dx + dy * dy)
+                chosen = where(distance > farthest, lane_numbers() + first, chosen)
+                farthest = maximum(distance, farthest)
+            choices[state, level] = int(lane_max(where(farthest < lane_max(farthest), -1.0, chosen)))

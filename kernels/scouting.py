@@ -30,22 +30,31 @@ _CHOICES = len(_SHARES)
 _LOG2_2PI = math.log2(2 * math.pi)
 
 
-def scout_points(packed: Packed, aims: Single3, states: Index1, sigma: float, rung: int, scores: Double3) -> None:
+def scout_points(
+    packed: Packed, groups: Index1, aims: Single3, states: Index1, sigma: float, rung: int, scores: Double3
+) -> None:
     """Fit round noise and a share of random aims to each of a rung's point plans, starting from the rung's σ.
 
     `aims` is [state, x or y, padded level], and `states` has each packed throw's. The random aims keep the noise of
     row `rung` of RANDOM. `scores` is [group, level, log likelihood or σ or the plan's share].
     """
-    _scout_points(packed, aims, states, sigma, rung, scores, aligned(3, LANES))
+    _scout_points(packed, groups, aims, states, sigma, rung, scores, aligned(3, LANES))
 
 
 @kernel
 def _scout_points(
-    packed: Packed, aims: Single3, states: Index1, sigma: float, rung: int, scores: Double3, out: Single2
+    packed: Packed,
+    groups: Index1,
+    aims: Single3,
+    states: Index1,
+    sigma: float,
+    rung: int,
+    scores: Double3,
+    out: Single2,
 ) -> None:
     mode = flush_denormals()
     columns, dimensions, levels = packed.columns, packed.dimensions, scores.shape[1]
-    for group in range(len(scores)):
+    for group in groups:
         count = _size(packed, group)
         for first in range(0, levels, LANES):
             variance, share, bits = splat(sigma * sigma), splat(0.7), splat(0.0)

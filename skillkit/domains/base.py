@@ -111,6 +111,7 @@ class Domain(ABC):
     hypotheses: Hypotheses  # the paper's grids
     simulated_sigmas: tuple[float, float]  # the range that experiments draw players from
     sigma_limits: tuple[float, float]
+    wildest_sigma = math.inf  # a share of misses with a larger σ than this is taken for stray readings
     region: Region  # that the targets fill
     focal_points: Positions = np.zeros((0, 2))  # with which AXE's focal set starts
     focal_gap = 0.0  # a best target joins that set if it is at least this far from all before it

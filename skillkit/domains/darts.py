@@ -27,6 +27,7 @@ class DartboardDomain(Domain):
     hypotheses = Hypotheses(np.linspace(2.5, 150.5, 33), np.logspace(-3, 1.5, 33))
     simulated_sigmas = (3.0, 150.5)
     sigma_limits = (1.0, 1000.0)
+    wildest_sigma = 100.0
     region = Region.disc(TARGET_RADIUS)
     targets, lattice = TARGETS, LATTICE
 

@@ -18,7 +18,8 @@ from ..workers import Workers
 RUNG_STEP = math.log(2) / 3
 LEVELS = 16  # of a point plan: the best target, then ever worse ones that are as far from it as can be
 SPREAD, WORTH = range(2)  # in a plan table's third row
-_STATES_AT_ONCE = 128
+_ALLOWANCES = (np.arange(1, LEVELS) - 0.5) / (LEVELS - 1)  # what each lower level gives up of the best's gain
+_VALUES_AT_ONCE = 1 << 18
 _STEPS_PER_SIGMA, _WIDEST_STRIDE = 2.5, 5  # how far a softmax's lattice is thinned
 
 Table = NDArray[np.float32]
@@ -27,8 +28,8 @@ Table = NDArray[np.float32]
 class Memo:
     """A function of states, remembered for each state by its number while that takes little memory."""
 
-    def __init__(self, compute: Callable[[States], Table], states: States, most_bytes: float) -> None:
-        self._compute, self._states = compute, states
+    def __init__(self, compute: Callable[[States], Table], states: States, most_bytes: float, at_once: int) -> None:
+        self._compute, self._states, self._at_once = compute, states, at_once
         row = compute(states[:1])[0]
         self._table = np.empty((len(states) * (row.nbytes * len(states) <= most_bytes), *row.shape), np.float32)
         self._known = np.zeros(len(states), bool)
@@ -36,8 +37,8 @@ class Memo:
     def whole(self, numbers: NDArray[np.int64]) -> Table:
         """The table by state number, in which at least these rows are filled."""
         missing = np.unique(numbers[~self._known[numbers]])
-        for first in range(0, len(missing), _STATES_AT_ONCE):
-            some = missing[first : first + _STATES_AT_ONCE]
+        for first in range(0, len(missing), self._at_once):
+            some = missing[first : first + self._at_once]
             self._table[some] = self._compute(self._states[some])
             self._known[some] = True
         return self._table
@@ -48,8 +49,8 @@ class Memo:
             yield slice(None), self.whole(numbers), numbers
             return
         distinct, starts, rows = np.unique(numbers, return_index=True, return_inverse=True)
-        for first in range(0, len(distinct), _STATES_AT_ONCE):
-            end = first + _STATES_AT_ONCE
+        for first in range(0, len(distinct), self._at_once):
+            end = first + self._at_once
             span = slice(starts[first], starts[end] if end < len(starts) else None)
             yield span, self._compute(self._states[distinct[first:end]]), rows[span] - first
 
@@ -65,6 +66,7 @@ class Rung:
     def __init__(self, domain: Domain, noise: Noise) -> None:
         self.domain, self.sigma = domain, noise.sigma
         self.surface: Surface = domain.surface(noise, domain.hypotheses.lambdas[-1])
+        self.states_at_once = max(_VALUES_AT_ONCE // len(self.surface.targets.x), 64)
 
     @property
     def targets(self) -> Targets:
@@ -86,11 +88,10 @@ class Rung:
         targets, values = self.surface.targets, self.surface.values(states)
         table = np.zeros((len(states), 3, LEVELS), np.float32)
         table[:, :2, 0], worth = self.surface.best(states, values)
-        spreads, best = softmax_shortfalls(targets, values, np.zeros(1))[:, 0], values.argmax(axis=1)
-        for level in range(1, LEVELS):
-            chosen = farthest_targets(targets, values, best, spreads * (level - 0.5) / (LEVELS - 1))
-            table[:, 0, level], table[:, 1, level] = targets.x[chosen], targets.y[chosen]
-        table[:, 2, SPREAD], table[:, 2, WORTH] = spreads, self.worth(worth)
+        spreads = softmax_shortfalls(targets, values, np.zeros(1))
+        chosen = farthest_targets(targets, values, values.argmax(axis=1), spreads * _ALLOWANCES)
+        table[:, 0, 1:], table[:, 1, 1:] = targets.x[chosen], targets.y[chosen]
+        table[:, 2, SPREAD], table[:, 2, WORTH] = spreads[:, 0], self.worth(worth)
         return table
 
     def worths(self, states: States) -> Table:
@@ -134,9 +135,9 @@ class Memos:
 
     def __init__(self, rungs: list[Rung], perfect: Rung, states: States, most_bytes: float) -> None:
         self.states = states
-        self.gaps = cache(lambda rung: Memo(rungs[rung].gaps, states, most_bytes))
-        self.perfect = cache(lambda: Memo(perfect.worths, states, math.inf))
-        self.plans = cache(lambda rung: Memo(rungs[rung].plans, states, math.inf))
+        self.gaps = cache(lambda rung: Memo(rungs[rung].gaps, states, most_bytes, rungs[rung].states_at_once))
+        self.perfect = cache(lambda: Memo(perfect.worths, states, math.inf, perfect.states_at_once))
+        self.plans = cache(lambda rung: Memo(rungs[rung].plans, states, math.inf, rungs[rung].states_at_once))
 
 
 class Ladder:

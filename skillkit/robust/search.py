@@ -40,7 +40,7 @@ from ..kernels.styles import (
     WEIGHT,
     Fits,
 )
-from .batch import SPARE_RUNGS, Batch, Index
+from .batch import SPARE_RUNGS, Batch, Index, spans
 from .fits import Workspace, blocks, covariances, habitual, join, shares, start, take
 from .priors import Priors
 from .rungs import LEVELS, SPREAD, WORTH
@@ -51,6 +51,7 @@ _ROUNDS = 10
 _DRAWS = 6  # of each kind of point plan
 _FEW_THROWS = 40  # below which styles differ too little for every variation to be worth its time
 _TEMPER = 0.6  # scouts ignore offsets and shapes, so their word counts for less
+_MOST_CONCEIT = 3.0  # a player's σ over that with which they plan
 _WORTH_TRYING = 1.0  # nats that a scout must see in a new favourite
 _LAG_PER_THROW = 0.05  # nats that a variation may well make up
 _ELONGATED = 1.15  # the ratio of an ellipse's axes from which it may be two targets
@@ -102,16 +103,27 @@ class Search:
         return workspace
 
     def _scout(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """[group, rung, level, score or σ or share] of the point plans, and each rung's mean third row of plans."""
-        batch, rungs = self._batch, self._batch.ladder.rungs
-        scores, means = np.empty((len(rungs), len(batch), LEVELS, 3)), []
+        """[group, rung, level, score or σ or share] of the point plans, and each rung's mean third row of plans.
+
+        Going down the ladder, a group is left behind once the rungs are far below its best fit's σ.
+        """
+        batch, rungs, groups = self._batch, self._batch.ladder.rungs, np.arange(len(self._batch))
+        scores, means = np.ones((len(rungs), len(batch), LEVELS, 3)), np.empty((len(batch), len(rungs), 2))
+        scores[..., 0], best = -np.inf, np.full((len(batch), 2), -np.inf)  # the best score so far, and its σ
         states = np.zeros(batch.packed.columns.shape[1], np.int64)
         states[batch.rows] = batch.states
-        for index, rung in enumerate(rungs):
-            plans = batch.memos.plans(index).whole(batch.states)
-            scout_points(batch.packed, plans, states, rung.sigma, index + SPARE_RUNGS, scores[index])
-            means.append(batch.mean(plans[batch.states, 2, :2]))
-        return scores.swapaxes(0, 1), np.stack(means, axis=1)
+        for index, rung in reversed(list(enumerate(rungs))):
+            if len(groups):
+                sizes = batch.sizes[groups]
+                own = batch.states[spans(batch.starts[groups], sizes)[0]]
+                plans = batch.memos.plans(index).whole(own)
+                scout_points(batch.packed, groups, plans, states, rung.sigma, index + SPARE_RUNGS, scores[index])
+                totals = np.add.reduceat(plans[own, 2, :2], sizes.cumsum() - sizes, dtype=np.float64)
+                means[groups, : index + 1] = (totals / sizes[:, None])[:, None]
+                here = scores[index, groups, scores[index, groups, :, 0].argmax(axis=1), :2]
+                best[groups] = np.where(here[:, :1] > best[groups, :1], here, best[groups])
+                groups = groups[best[groups, 1] < _MOST_CONCEIT * rung.sigma]
+        return scores.swapaxes(0, 1), means
 
     def _new(self, groups: Index, log_sigmas: Any, planned: Any, style: Mapping[int, Any]) -> Fits:
         return start(self._batch, self.priors, groups, log_sigmas, planned, style)

@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 _WIDTHS, _USUAL_SHARES = np.array([0.6, 1, 2, 4]), np.array([0.25, 0.6, 0.12, 0.03])  # beside the fit's own noise
 _PRIOR_THROWS = 4  # that the usual shares count for
 _LOG_ODDS = -1.0  # of a rival against its fit, before the throws are seen
-_STRAYS = 0.003
+_STRAYS = 0.01  # their usual share
 _ROUNDS = 12
 _NUDGE = 0.004
 _NEVER = -30.0  # a log weight
@@ -36,6 +36,7 @@ def with_wild_misses(batch: Batch, fits: Fits) -> Fits:
     blocks(rivals.point)[..., [WEIGHT + AT_RANDOM, WEIGHT + ASTRAY]] = _NEVER
     logs = np.column_stack([throws.logs(_moved(rivals.point, SCALE, by)) for by in np.log(_WIDTHS)])
     chances, mixed = _mix(throws, np.exp(logs))
+    chances[:, -1] *= _WIDTHS[-1] * np.exp(fits.point[throws.fit, SCALE]) < batch.setting.domain.wildest_sigma
     gains = throws.total(np.log(mixed) - throws.logs(fits.point)) + _LOG_ODDS
     rivals.summary[:, EVIDENCE] += gains
     if not (better := gains > 0).any():
@@ -63,13 +64,13 @@ class _Throws:
 
 def _mix(throws: _Throws, densities: Array) -> tuple[Array, Array]:
     """Fit the widths' shares by EM. Returns each throw's chance of each width, and its density."""
-    shares = np.broadcast_to(_USUAL_SHARES, densities.shape)
+    densities, usual = np.column_stack([densities, throws.stray]), np.r_[_USUAL_SHARES * (1 - _STRAYS), _STRAYS]
+    shares = np.broadcast_to(usual, densities.shape)
     for _ in range(_ROUNDS):
-        joint = (1 - _STRAYS) * shares * densities
-        mixed = joint @ np.ones(len(_WIDTHS)) + _STRAYS * throws.stray
-        counts = throws.total(chances := joint / mixed[:, None]) + _PRIOR_THROWS * _USUAL_SHARES
+        mixed = (joint := shares * densities) @ np.ones(len(usual))
+        counts = throws.total(chances := joint / mixed[:, None]) + _PRIOR_THROWS * usual
         shares = (counts / counts.sum(axis=1, keepdims=True))[throws.fit]
-    return chances, mixed
+    return chances[:, :-1], mixed
 
 
 def _take_in_every_miss(throws: _Throws, rivals: Fits, logs: Array, chances: Array) -> None:

@@ -34,9 +34,9 @@ def flip(targets: Targets, values: Values, rationality: float) -> Policy:
 
 def deceptive(targets: Targets, values: Values, rationality: float) -> Policy:
     """The target farthest from the best, among those worth at least mean + λ (best - mean)."""
-    allowances = (1 - rationality) * softmax_shortfalls(targets, values, np.zeros(1))[:, 0]
+    allowances = (1 - rationality) * softmax_shortfalls(targets, values, np.zeros(1))
     favourites = farthest_targets(targets, values, values.argmax(axis=1), allowances)
-    return Policy(values, favourites[:, None], loyalty=1.0, softmax_lambda=0.0)
+    return Policy(values, favourites, loyalty=1.0, softmax_lambda=0.0)
 
 
 def shortlist(targets: Targets, values: Values, rationality: float) -> Policy:
