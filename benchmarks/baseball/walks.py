@@ -52,7 +52,7 @@ def separation(sigmas: Any, rates: Any) -> Iterator[dict[str, Any]]:
 def beside_the_paper(skill: Any) -> Any:
     paper = pd.read_csv(Path(__file__).with_name("table_1.csv"), dtype={"pitcher": str}, index_col="pitcher")
     ours = skill["sigma"].assign(rationality=skill["rationality"].get("jeeds"))
-    return paper.join(ours, how="inner", lsuffix="_paper").sort_values("walks_rank")
+    return paper.merge(ours, on="pitcher", suffixes=("_paper", "")).sort_values("walks_rank")
 
 
 def main(folder: str, methods: str = "or,axe,meeds,jeeds,robust") -> None:

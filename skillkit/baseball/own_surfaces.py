@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..domains.base import Cells, States
 from ..domains.grids import Grids
 from ..errors import InputError, reject
+from ..reading.groups import ID_MARK
 from .contexts import ZONE_MIDDLE, hand
 from .pitch_types import known_type
 
@@ -87,4 +88,6 @@ def _spelling(column: str) -> Callable[[str], str]:
     """The form in which a column's values are compared."""
     if column in ("p_throws", "stand"):
         return lambda word: str(hand(word))
+    if column == "pitcher":  # TrackMan's is a name and then an id
+        return lambda word: word.partition(ID_MARK)[0].strip().removesuffix(".0").casefold()
     return lambda word: ((column == "pitch_type" and known_type(word)) or word.strip().removesuffix(".0")).casefold()

@@ -25,7 +25,14 @@ X_NODES = -2.13 + np.arange(52) / 12
 Z_NODES = np.r_[-2.5, np.arange(-6, 67) / 12, 6.6]
 NODES = len(Z_NODES) * len(X_NODES)
 
-_LARGEST = {"basis": 10, "common": 1000, "weights": 1000, "count_values": 4, "usage": 1e15}
+# The type of each stored array, and a bound far above any fitted value.
+_NUMBERS = {
+    "basis": (np.float32, 10),
+    "common": (np.float32, 1000),
+    "weights": (np.float32, 1000),
+    "count_values": (np.float64, 4),
+    "usage": (np.float64, 1e15),
+}
 
 # How zones vary in MLB, for pitches that have none: the share of each height, and the spread of the middle.
 _HEIGHT_SHARES = (0.005, 0.18, 0.61, 0.2, 0.005)
@@ -78,10 +85,11 @@ class UtilityModel:
             "usage": CONTEXTS,
         }
         arrays = {key: root[key][...] for key, shape in shapes.items() if root[key].shape == shape}
-        if not all(np.all(np.abs(arrays[key]) <= largest) for key, largest in _LARGEST.items()):
-            raise ValueError("impossible numbers")
-        if arrays["usage"].min() <= 0 or any(array.dtype.kind != "f" for array in arrays.values()):
-            raise ValueError("impossible numbers")
+        for key, (kind, largest) in _NUMBERS.items():
+            if arrays[key].dtype != kind or not np.all(np.abs(arrays[key]) <= largest):
+                raise ValueError(f"impossible {key}")
+        if arrays["usage"].min() <= 0:
+            raise ValueError("impossible usage")
         return UtilityModel(
             **arrays,
             about=json.loads(root.attrs["about"]),

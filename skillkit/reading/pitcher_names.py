@@ -1,10 +1,12 @@
 """Pitchers' names. Statcast's `player_name` is the pitcher's in some exports and the batter's in others."""
 
 import os
+import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,8 @@ from .source import fold
 _LONGEST_MATCHUP = 600  # pitches; no one batter has seen more from one pitcher since tracking began
 _ID_COLUMNS = ("pitcher", "pitcher_id", "key_mlbam", "mlbamid", "mlbam_id", "mlbid", "player_id", "id")
 _NAME_COLUMNS = ("name", "pitcher_name", "player_name", "playername", "full_name")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([ ,.'’]\d{3})+")  # noqa: RUF001
+_EXPONENT = re.compile(r"\d[.,]\d{1,15}e\+?[01]?\d")
 _NAME_PARTS = ("name_first", "name_last")
 
 
@@ -90,5 +94,15 @@ def read_names(given: str | os.PathLike[str] | Mapping[object, str]) -> dict[str
     return _tidied(names)
 
 
+def plain_id(word: str) -> str:
+    """An id without the number format that a spreadsheet gave it. Any other word stays as it is."""
+    number = fold(clean(word))
+    if _GROUPED.fullmatch(number):
+        return re.sub(r"\D", "", number)
+    if _EXPONENT.fullmatch(number) and (value := Decimal(number.replace(",", "."))) == int(value):
+        return str(int(value))
+    return number if number.isdigit() else word
+
+
 def _tidied(names: Mapping[str, str]) -> dict[str, str]:
-    return {clean(key): clean(name) for key, name in names.items() if clean(key) and clean(name)}
+    return {clean(plain_id(key)): clean(name) for key, name in names.items() if clean(key) and clean(name)}

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from ..baseball.pitch_types import UNKNOWN_TYPE, known_type, own_label
 from ..errors import InputError
 from ..throws import DAY, IDENTITY, SEQUENCE
-from .cells import Cells
+from .cells import LARGEST, Cells
 from .dates import readings
 from .groups import ID_MARK, BlockKeys, clean
 from .identity import UNKNOWN, identities, text_digest
-from .pitcher_names import NameEvidence
+from .pitcher_names import NameEvidence, plain_id
 from .rows import Flags, Layout, RowReader, missing_column
 from .source import Source, fold
 
@@ -84,9 +84,11 @@ class PitchReader(RowReader):
 
     def translate(self, cells: Cells) -> Cells:
         columns = dict(cells.columns) | {"pitch_type": pa.array(self._pitch_types(cells), pa.string())}
+        for column in {"pitcher", "pitcherid"} & columns.keys():
+            words, index = cells.words(column)
+            columns[column] = pa.array(map(plain_id, words), pa.string()).take(index)
         if self._found.get("pitcher") == "pitcher" and self._is_trackman and "pitcherid" in columns:
-            name, number = (pa.array(cells.convert(column, str), pa.string()) for column in ("pitcher", "pitcherid"))
-            columns["pitcher"] = pc.binary_join_element_wise(name, number, ID_MARK)
+            columns["pitcher"] = pc.binary_join_element_wise(columns["pitcher"], columns["pitcherid"], ID_MARK)
         for column in ("sz_top", "sz_bot"):
             if column in columns and self.layout.scale != 1:
                 columns[column] = pa.array(cells.try_numbers(column)[0] * self.layout.scale)
@@ -114,7 +116,7 @@ class PitchReader(RowReader):
     def tags(self, cells: Cells, places: NDArray[np.int64]) -> tuple[NDArray[np.int64], dict[int, BlockKeys]]:
         self._evidence.add(cells)
         tags = np.zeros((cells.rows, IDENTITY + 1), np.int64)
-        game, at_bat, pitch = numbers = [cells.try_numbers(column)[0] for column in _NUMBERING]
+        game, at_bat, pitch = numbers = [_number(cells, column) for column in _NUMBERING]
         tags[:, SEQUENCE], tags[:, IDENTITY] = (
             self._sequence(cells, places, game, at_bat, pitch),
             self._identity(cells, numbers),
@@ -155,21 +157,26 @@ class PitchReader(RowReader):
         sequence = (np.nan_to_num(game) * 1000 + at_bat) * 100 + np.nan_to_num(pitch)
         if self._is_trackman:
             seconds = cells.convert("time", _seconds, np.float64)
-            sequence = np.nan_to_num(seconds) * 1000 + np.where(np.isnan(seconds), cells.try_numbers("pitchno")[0], 0)
+            sequence = np.nan_to_num(seconds) * 1000 + np.where(np.isnan(seconds), _number(cells, "pitchno"), 0)
         return np.where(np.abs(sequence) < 2**53, np.abs(sequence), -places - 1).astype(np.int64)
 
     def _identity(self, cells: Cells, numbers: list[NDArray[np.float64]]) -> NDArray[np.int64]:
         """From the pitch's numbers if it has them, and otherwise from its day and measurements."""
         pitcher = cells.convert("pitcher", lambda word: text_digest(fold(clean(word.partition(ID_MARK)[0]))), np.int64)
         day = cells.convert("game_date", _day, np.float64)
-        measured = [cells.try_numbers(column)[0] for column in ("x", "y", "balls", "strikes", "release_speed")]
-        measured = [column.round(3) for column in measured]
+        measured = [_number(cells, column).round(3) for column in ("x", "y", "balls", "strikes", "release_speed")]
         loose = "release_speed" not in cells.columns and "at_bat_number" not in cells.columns
         identity = identities([pitcher, day, *numbers, *measured], loose)
         identity[np.isnan(day) & np.isnan(numbers[0]) & loose] = UNKNOWN
         identity = np.where(np.isnan(sum(numbers)), identity, identities([pitcher, *numbers]))
         unique = cells.convert("pitchuid", lambda word: text_digest(word.lower()) if word else UNKNOWN, np.int64)
         return np.where(unique == UNKNOWN, identity, identities([unique]))
+
+
+def _number(cells: Cells, column: str) -> NDArray[np.float64]:
+    """NaN where there is no usable one."""
+    values, _ = cells.try_numbers(column)
+    return np.where(np.abs(values) <= LARGEST, values, np.nan)
 
 
 def _among(words: NDArray[Any], wanted: set[str]) -> Flags:

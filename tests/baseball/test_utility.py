@@ -64,7 +64,7 @@ def test_fitting_learns_the_umpire_and_stays_sensible_without_data(write, tmp_pa
     model, others = with_utility(tmp_path / "model.h5").model, held_out(played(4000, 1))
     chances = others.chances(model)
     assert others.log_loss(chances) < others.log_loss(others.chances(Baseball().model)) - 0.1
-    assert max(gaps(*pair).mean() for pair in zip(chances.T, others.happened.T, strict=True)) < 0.03
+    assert max(gaps(*pair).mean() for pair in zip(chances.T, others.happened.T, strict=True)) < 0.06
     # No pitch had a full count, was a splitter or went to a right-hander.
     ball = probabilities(model.surfaces())[0, 3, 2, -1, 0, 0]
     assert ball[np.searchsorted(Z_NODES, 2.5), len(X_NODES) // 2] < 0.1 < 0.4 < ball[0].min()

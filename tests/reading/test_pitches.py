@@ -47,6 +47,7 @@ EXPORTS = {
     "pybaseball": as_csv(NEWEST_FIRST.assign(**{"pitcher.1": NEWEST_FIRST["pitcher"]}), index=True),
     "baseballr": as_csv(BATTERS[::-1].assign(pitcher_1=BATTERS["pitcher"], umpire=None), na_rep="NA"),
     "ids as floats": as_csv(PITCHES.astype({"pitcher": float, "game_pk": float, "balls": float})),
+    "ids with separators": as_csv(PITCHES.assign(pitcher=PITCHES["pitcher"].map("{:,}".format))),
     "columns reversed, in capitals": as_csv(PITCHES.iloc[:, ::-1].rename(columns=str.upper)),
     "types by name only": as_csv(PITCHES.drop(columns="pitch_type")),
     "time stamps for types": as_csv(PITCHES.assign(pitch_type="240411_023005")),
@@ -141,6 +142,8 @@ def test_a_pitcher_is_never_given_a_batters_name():
     "content",
     [
         'pitcher,name\n111111,"Ace, Ann"\n333333,Other\n',
+        'id,name\n"111,111","Ace, Ann"\n',
+        'id,name\n1.11111E+05,"Ace, Ann"\n',
         "Register\nname_last;name_first;key_mlbam\nAnn;Ace,;111111.0\n",
         "PlayerName\tMLBAMID\n\nAce, Ann\t 111111\n",
     ],
