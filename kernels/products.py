@@ -15,8 +15,9 @@ _ROWS = 8  # sums in flight: enough to hide the latency of a multiply-add
 @helper
 def multiply_into(left: Single1, right: Single1, out: Single1, rows: int, depth: int, width: int) -> None:
     """out = left @ right, for flat [rows, depth] and [depth, width] matrices; `width` is whole vectors."""
-    whole = rows - rows % _ROWS
-    for first in range(0, whole, _ROWS):
+    tiled = rows if rows >= _ROWS else 0
+    for start in range(0, tiled, _ROWS):
+        first = min(start, rows - _ROWS)  # a whole tile that overlaps the one before costs no more than one row
         tile = left[first * depth :]
         for column in range(0, width, LANES):
             sums = registers(_ROWS)
@@ -26,7 +27,7 @@ def multiply_into(left: Single1, right: Single1, out: Single1, rows: int, depth:
                     sums[row] += vector * tile[np.uint64(row * depth + inner)]
             for row in range(_ROWS):
                 store(out, (first + row) * width + column, sums[row])
-    for row in range(whole, rows):
+    for row in range(tiled, rows):
         for column in range(0, width, LANES):
             total = registers(1)
             for inner in range(depth):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,9 +46,11 @@ class OwnSurfaces:
                 raise InputError(
                     f"{name}: x and z must be in ft, around the zone's middle (0, {ZONE_MIDDLE}) and within ±{_FARTHEST}"
                 )
-        self._values = np.asarray(values, np.float32).reshape(-1, len(z), len(x))
+        self._values = np.asarray(values, np.float32, order="C").reshape(-1, len(z), len(x))
         if not max(self._values.max(), -self._values.min()) <= _LARGEST:
             raise InputError(f"{name}: values must be numbers within ±{_LARGEST:g}")
+        self._floors = self._values.min(axis=(1, 2))
+        self._values -= self._floors[:, None, None]
         self.columns = tuple(key.casefold() for key in arrays if key not in _GRID)
         keys = [arrays[key] for key in arrays if key not in _GRID]
         if wrong := [column for column, key in zip(self.columns, keys, strict=True) if key.shape != (len(self),)]:
@@ -73,11 +74,7 @@ class OwnSurfaces:
 
     def __call__(self, states: States) -> Grids:
         picked = states[:, 0].astype(np.int64)
-        return Grids(self._values[picked] - self._floors[picked, None, None], self._floors[picked])
-
-    @cached_property
-    def _floors(self) -> NDArray[np.float32]:
-        return np.asarray(self._values.min(axis=(1, 2)))
+        return Grids(self._values[picked], self._floors[picked])
 
 
 def _text(values: NDArray[Any]) -> list[str]:
