@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ONE_OFF = -1
-PERIOD, DAY, SEQUENCE, IDENTITY = range(4)  # the columns of `tags`
+PERIOD, DAY, SEQUENCE, LIKENESS, IDENTITY = range(5)  # the columns of `tags`
 
 
 class Throws(NamedTuple):

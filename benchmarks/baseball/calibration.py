@@ -18,7 +18,8 @@ from ...baseball.smoothing import Array
 from ...baseball.utility import X_NODES, Z_NODES, UtilityModel
 from ...throws import Throws
 from ...workers import Workers
-from ..people.season import read_season, read_throws, show
+from ..people import show
+from ..people.season import read_season, read_throws
 
 _BINS = 20
 _FEWER = (100, 10, 1)  # games

@@ -12,7 +12,8 @@ from ...domains.base import Surface
 from ...domains.baseball import Baseball
 from ...estimation import estimate
 from ...kernels.noise import Noise
-from ..people.season import read_season, show
+from ..people import show
+from ..people.season import read_season
 
 _EVERY = 25  # of the pitchers
 _ENOUGH = 80

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..people.season import read_season, records, show, walk_rates
+from ..people import show
+from ..people.season import read_season, records, walk_rates
 
 _FASTBALLS, _LAST, _FEWEST = ["FF", "FT", "SI", "FC"], 1000, 80
 _FEWEST_BATTERS = 200  # about 50 innings; the paper names no minimum

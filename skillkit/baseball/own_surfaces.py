@@ -44,7 +44,7 @@ class OwnSurfaces:
         for axis, middle in zip(self.nodes, (0, ZONE_MIDDLE), strict=True):
             if not -_FARTHEST <= axis[0] < middle < axis[-1] <= _FARTHEST:
                 raise InputError(
-                    f"{name}: x and z must be in ft, around the zone's middle (0, {ZONE_MIDDLE}) and within ±{_FARTHEST}"
+                    f"{name}: x and z must be in ft, surround the point (0, {ZONE_MIDDLE}) and lie within ±{_FARTHEST}"
                 )
         self._values = np.asarray(values, np.float32, order="C").reshape(-1, len(z), len(x))
         if not max(self._values.max(), -self._values.min()) <= _LARGEST:

@@ -208,7 +208,8 @@ class _WorkingSurface(GridSurface):
     """Fine enough for sums over targets, but not for AXE, which measures misses from the best one."""
 
     def __init__(self, domain: Baseball, blocks: int, noise: Noise) -> None:
-        super().__init__(domain.plane, domain.grids, *_lattice(blocks), noise)
+        targets, lattice = _lattice(blocks)
+        super().__init__(domain.plane, domain.grids, targets, lattice, noise)
         self._half_inch = cache(partial(domain.surface, noise))
 
     def exact_best(self, states: States, values: Values) -> tuple[Positions, NDArray[np.float64]]:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..throws import IDENTITY, Throws
+from ..throws import IDENTITY, LIKENESS, Throws
 from .spool import Spool
 
 UNKNOWN = 0  # the identity of a row that nothing tells from a look-alike
 _LOOSE = 1  # the lowest bit of an identity that two throws of one source may share by chance
+_LACK_BITS = 8  # the lowest bits of a likeness
 _ROWS_AT_ONCE = 1 << 20
 
 
@@ -32,6 +33,11 @@ def text_digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
+def likenesses(columns: Iterable[NDArray[Any]], lacks: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For rows whose identities cannot be compared, since `lacks` shows them to be made from different columns."""
+    return digest(columns) >> _LACK_BITS << _LACK_BITS | lacks
+
+
 def identities(columns: Iterable[NDArray[Any]], loose: bool = False) -> NDArray[np.int64]:
     return digest(columns) & ~_LOOSE | (_LOOSE if loose else 0)
 
@@ -39,21 +45,36 @@ def identities(columns: Iterable[NDArray[Any]], loose: bool = False) -> NDArray[
 def repeated_rows(chunks: Iterator[tuple[int, Throws]], rows: int) -> NDArray[np.int64]:
     """The numbers, ascending, of the rows that repeat another, given each chunk with its source's number.
 
-    Where copies disagree, their content decides which one stays, and not their order.
+    Where copies disagree, their content decides which one stays, and not their order. The lowest code comes first,
+    since whatever a pitch's state leaves unknown raises its code.
     """
     bins, first = rows // _ROWS_AT_ONCE + 1, 0
     with closing(Spool()) as spool:
         for source, throws in chunks:
             known = np.flatnonzero(throws.tags[:, IDENTITY] != UNKNOWN)
-            identity, content = throws.tags[known, IDENTITY], digest([*throws.position.T, throws.code])[known]
+            identity = throws.tags[known, IDENTITY]
+            content = (throws.code << 40 | digest(throws.position.T) & (1 << 40) - 1)[known]
             spool.deal((identity >> 1) % bins, [identity, content, np.full(len(known), source), first + known])
+            known = np.flatnonzero(throws.tags[:, LIKENESS] != UNKNOWN)
+            likeness = throws.tags[known, LIKENESS]
+            spool.deal(bins + (likeness >> _LACK_BITS) % bins, [likeness, first + known])
             first += throws.size
-        repeats = [_repeats(*map(np.concatenate, zip(*parts, strict=True))) for parts in _filled(spool, bins)]
-    return np.sort(np.concatenate([np.zeros(0, np.int64), *repeats]))
+        repeats = [_repeats(*columns) for columns in _filled(spool, range(bins))]
+        repeats += [_poorer_copies(*columns) for columns in _filled(spool, range(bins, 2 * bins))]
+    return np.unique(np.concatenate([np.zeros(0, np.int64), *repeats]))
 
 
-def _filled(spool: Spool, bins: int) -> Iterator[list[list[NDArray[Any]]]]:
-    return filter(None, (list(spool.parts(number)) for number in range(bins)))
+def _filled(spool: Spool, bins: range) -> Iterator[Iterable[NDArray[np.int64]]]:
+    for number in bins:
+        if parts := list(spool.parts(number)):
+            yield map(np.concatenate, zip(*parts, strict=True))
+
+
+def _poorer_copies(likeness: NDArray[np.int64], row: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The rows that look like one which lacks less."""
+    order = np.argsort(likeness)
+    likeness = likeness[order]
+    return row[order[likeness != likeness[np.searchsorted(likeness, likeness >> _LACK_BITS << _LACK_BITS)]]]
 
 
 def _repeats(*columns: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ..baseball.pitch_types import UNKNOWN_TYPE, known_type, own_label
 from ..errors import InputError
-from ..throws import DAY, IDENTITY, SEQUENCE
+from ..throws import DAY, IDENTITY, LIKENESS, SEQUENCE
 from .cells import LARGEST, Cells
 from .dates import readings
 from .groups import ID_MARK, BlockKeys, clean
-from .identity import UNKNOWN, identities, text_digest
+from .identity import UNKNOWN, identities, likenesses, text_digest
 from .pitcher_names import NameEvidence, plain_id
 from .rows import Flags, Layout, RowReader, missing_column
 from .source import Source, fold
@@ -35,6 +35,7 @@ _ALIASES = {
 }
 _TYPE_COLUMNS = ("pitch_type", "pitch_name", "taggedpitchtype", "autopitchtype")
 _NUMBERING = ("game_pk", "at_bat_number", "pitch_number")
+_MEASURED = ("balls", "strikes", "release_speed")
 _OTHERS = ("game_type", "player_name", "pitcher_name", "pitcherid", "pitchuid", "pitchno", "time", "batter")
 _OPTIONAL = (*_TYPE_COLUMNS, *_NUMBERING, *_OTHERS, "pitcher", "game_date", "description", "release_speed")
 PITCH_COLUMNS = {*_ALIASES["x"], *_ALIASES["y"][:2], "pitcher"}
@@ -117,10 +118,8 @@ class PitchReader(RowReader):
         self._evidence.add(cells)
         tags = np.zeros((cells.rows, IDENTITY + 1), np.int64)
         game, at_bat, pitch = numbers = [_number(cells, column) for column in _NUMBERING]
-        tags[:, SEQUENCE], tags[:, IDENTITY] = (
-            self._sequence(cells, places, game, at_bat, pitch),
-            self._identity(cells, numbers),
-        )
+        tags[:, SEQUENCE] = self._sequence(cells, places, game, at_bat, pitch)
+        tags[:, LIKENESS], tags[:, IDENTITY] = self._identify(cells, numbers)
         dates, index = cells.words("game_date")
         return tags, {DAY: BlockKeys([(date,) for date in dates], index)}
 
@@ -160,17 +159,22 @@ class PitchReader(RowReader):
             sequence = np.nan_to_num(seconds) * 1000 + np.where(np.isnan(seconds), _number(cells, "pitchno"), 0)
         return np.where(np.abs(sequence) < 2**53, np.abs(sequence), -places - 1).astype(np.int64)
 
-    def _identity(self, cells: Cells, numbers: list[NDArray[np.float64]]) -> NDArray[np.int64]:
-        """From the pitch's numbers if it has them, and otherwise from its day and measurements."""
+    def _identify(self, cells: Cells, numbers: list[NDArray[np.float64]]) -> tuple[NDArray[np.int64], ...]:
+        """Likenesses, and identities: from a pitch's id or numbers if it has them, or else its day and measurements."""
         pitcher = cells.convert("pitcher", lambda word: text_digest(fold(clean(word.partition(ID_MARK)[0]))), np.int64)
         day = cells.convert("game_date", _day, np.float64)
-        measured = [_number(cells, column).round(3) for column in ("x", "y", "balls", "strikes", "release_speed")]
+        measured = [_number(cells, column).round(3) for column in ("x", "y", *_MEASURED)]
         loose = "release_speed" not in cells.columns and "at_bat_number" not in cells.columns
         identity = identities([pitcher, day, *numbers, *measured], loose)
         identity[np.isnan(day) & np.isnan(numbers[0]) & loose] = UNKNOWN
-        identity = np.where(np.isnan(sum(numbers)), identity, identities([pitcher, *numbers]))
+        numbered = ~np.isnan(sum(numbers))
+        identity = np.where(numbered, identities([pitcher, *numbers]), identity)
         unique = cells.convert("pitchuid", lambda word: text_digest(word.lower()) if word else UNKNOWN, np.int64)
-        return np.where(unique == UNKNOWN, identity, identities([unique]))
+
+        absent = sum(2 << bit for bit, column in enumerate((*_NUMBERING, *_MEASURED)) if column not in cells.columns)
+        lacks = np.where(numbered | (unique != UNKNOWN), 0, absent + 1)
+        likeness = likenesses([pitcher, day, *(_number(cells, axis).round(2) for axis in "xy")], lacks)
+        return np.where(np.isnan(day), UNKNOWN, likeness), np.where(unique == UNKNOWN, identity, identities([unique]))
 
 
 def _number(cells: Cells, column: str) -> NDArray[np.float64]:

@@ -31,7 +31,7 @@ class Portrait(NamedTuple):
     sigmas: NDArray[np.float64] | None  # evenly spaced on a log scale
     probabilities: NDArray[np.float32] | None  # of those σ
     curve: Curve | None
-    hand: str  # a pitcher's, R or L; otherwise empty
+    hand: str = ""  # a pitcher's, R or L; otherwise empty
 
 
 def read_portraits(root: h5py.File, groups: slice) -> Iterator[Portrait]:

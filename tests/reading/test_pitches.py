@@ -95,6 +95,18 @@ def test_repeats_without_pitch_numbers(expected):
     assert total(estimate(pd.concat([pitches, pitches]))) == len(pitches)
 
 
+@pytest.mark.parametrize(
+    "dropped", [NUMBERING, ["game_pk"], ["stand", "sz_top"], [*NUMBERING, "balls", "release_speed"]]
+)
+def test_of_two_copies_the_one_with_more_columns_stays(expected, dropped):
+    trimmed = PITCHES[30:90].drop(columns=dropped)
+    assert figures([trimmed, NEWEST_FIRST]) == figures([NEWEST_FIRST, trimmed]) == expected
+
+
+def test_two_pitches_to_one_spot_both_count():
+    assert total(estimate(PITCHES.assign(plate_x=0.5, plate_z=2.0))) == len(PITCHES)
+
+
 def test_look_alikes_count_unless_something_shows_them_to_be_one_pitch():
     bare = PITCHES[["pitcher", "game_date", "plate_x", "plate_z"]]
     assert total(estimate(pd.concat([bare, bare]))) == 2 * len(bare)
