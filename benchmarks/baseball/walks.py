@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..people.season import read_season, records, show, walk_rates
+from ..people import show
+from ..people.season import read_season, records, walk_rates
 
 _FASTBALLS, _LAST, _FEWEST = ["FF", "FT", "SI", "FC"], 1000, 80
 _FEWEST_BATTERS = 200  # about 50 innings; the paper names no minimum
@@ -52,7 +53,7 @@ def separation(sigmas: Any, rates: Any) -> Iterator[dict[str, Any]]:
 def beside_the_paper(skill: Any) -> Any:
     paper = pd.read_csv(Path(__file__).with_name("table_1.csv"), dtype={"pitcher": str}, index_col="pitcher")
     ours = skill["sigma"].assign(rationality=skill["rationality"].get("jeeds"))
-    return paper.join(ours, how="inner", lsuffix="_paper").sort_values("walks_rank")
+    return paper.merge(ours, on="pitcher", suffixes=("_paper", "")).sort_values("walks_rank")
 
 
 def main(folder: str, methods: str = "or,axe,meeds,jeeds,robust") -> None:
