@@ -31,9 +31,9 @@ def test_jeeds_stays_accurate_on_weak_decision_makers_where_or_and_axe_do_not(do
 
 def test_records_summarise_the_players(quick):
     records = quick.records()
-    assert len(records) == 2 * 4 * 12
+    assert len(records) == 2 * 4 * 13
     last = records[-1]
-    assert (last["domain"], last["agent"], last["method"], last["players"]) == ("darts-201", "deceptive", "jeeds", 5)
+    assert (last["domain"], last["agent"], last["method"], last["players"]) == ("darts-201", "deceptive", "robust", 5)
     for name in ("sigma", "rationality"):
         squares = (quick.array(name)[-1, -1, :, -1, -1] - quick.array(f"true_{name}")[-1, -1]) ** 2
         assert last[f"{name}_mse"] == pytest.approx(squares.mean(), rel=1e-4)
@@ -50,8 +50,8 @@ def test_true_rationality_is_what_each_agent_is_built_for(quick):
 
 def test_a_seed_gives_one_result_whatever_else_changes(quick):
     assert skillkit.experiment(**QUICK, threads=1).records() == skillkit.experiment(**QUICK, threads=3).records()
-    alone = skillkit.experiment(**QUICK | {"domain": "darts-201"}, agent="deceptive", method="jeeds")
-    assert alone.records() == quick.records()[-1:]
+    alone = skillkit.experiment(**QUICK | {"domain": "darts-201"}, agent="deceptive", method=["jeeds", "robust"])
+    assert alone.records() == quick.records()[-2:]
     assert skillkit.experiment(**QUICK | {"seed": 4}).records() != quick.records()
 
 
