@@ -86,7 +86,7 @@ class LeagueFit:
         blank = Habits(centres, np.zeros(CONTEXTS[: FAMILY + 1]), np.zeros((*CONTEXTS, 2)), self._following, spreads)
         habits = self._with_shapes(self._with_shifts(self._with_lambda(blank), by_count=True))
         habits = self._with_lambdas_by_count(habits)
-        fits = self._fit(habits)
+        fits = self._fit(habits, leaning=True)
         habits.centres[:, SCALE] = self._by_family(fits.summary[:, [LOG_SIGMA]])[:, 0]
         players, groups = fit_spreads(modes_of(fits), habits.centres[self._families, SCALE], self._players)
         return habits._replace(spreads=habits.spreads | {"players": players, "groups": groups})
@@ -157,7 +157,7 @@ class LeagueFit:
             spreads=habits.spreads | {name: _STUDENT * max(value, 1e-3) ** 0.5 for name, value in variances.items()}
         )
 
-    def _fit(self, habits: Habits) -> Fits:
+    def _fit(self, habits: Habits, leaning: bool = False) -> Fits:
         """Each group in the habitual style."""
 
         def run(batch: Batch, groups: slice) -> Fits:
@@ -166,10 +166,14 @@ class LeagueFit:
             fits.style[:, GROUP] += groups.start
             return fits
 
-        return join(self._each_batch(habits, run))
+        return join(self._each_batch(habits, run, leaning))
 
-    def _each_batch(self, habits: Habits, work: Callable[[Batch, slice], Outcome]) -> list[Outcome]:
-        self._domain.league = habits.by_state(self._model.usage)
+    def _each_batch(
+        self, habits: Habits, work: Callable[[Batch, slice], Outcome], leaning: bool = False
+    ) -> list[Outcome]:
+        """Unless they are held still, pitchers' own leans take up what the league's habits miss."""
+        league = habits.by_state(self._model.usage)
+        self._domain.league = league._replace(leads=league.leads * leaning)
 
         def run(groups: slice) -> Outcome:
             throws = self._throws.take((self._throws.group >= groups.start) & (self._throws.group < groups.stop))
