@@ -10,7 +10,6 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from ..errors import InputError
 from .frames import plain
 from .source import BLOCK_ROWS, Block, File
 from .text import BLOCK_BYTES, reading
@@ -35,11 +34,10 @@ class ParquetFile:
         self.notes: list[str] = []
         with ExitStack() as stack, reading(path):
             raw = stack.enter_context(path.open("rb"))
-            self._file = parquet.ParquetFile(raw, buffer_size=BLOCK_BYTES, pre_buffer=False)
-            try:
-                self._stored = self._file.schema_arrow.names
-            except UnicodeError:
-                raise InputError(f"{path}: cannot be read: a column's name is damaged") from None
+            self._file = parquet.ParquetFile(
+                raw, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+            )
+            self._stored = self._file.schema_arrow.names
             self._stack = stack.pop_all()
         pairs = (map(unquote, folder.split("=", 1)) for folder in partitions(self.name))
         self._constants = {name: value for name, value in pairs if name not in self._stored}

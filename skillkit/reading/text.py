@@ -27,7 +27,7 @@ _ENCODINGS = (
     *("gb18030", "big5"),
 )
 _UNREADABLE = (
-    *(OSError, EOFError, RuntimeError),
+    *(OSError, EOFError, RuntimeError, ValueError, OverflowError),
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, pa.ArrowException),
 )
 
@@ -64,6 +64,8 @@ def reading(name: object) -> Iterator[None]:
     """Puts a failure to open, read or unpack a file in the user's terms."""
     try:
         yield
+    except InputError:
+        raise
     except _UNREADABLE as error:
         raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
@@ -98,8 +100,8 @@ def _last_row_end(text: str) -> int:
 
 def _decoded(path: File, encoding: str | None, notes: list[str]) -> Iterator[str]:
     decoder = None
-    try:
-        with reading(path), decompressed(path) as file:
+    with reading(path), decompressed(path) as file:
+        try:
             while raw := file.read(BLOCK_BYTES):
                 # Plain ASCII reads the same in every encoding, and says nothing about which it is.
                 if decoder is None and (encoding or not raw.isascii() or b"\0" in raw):
@@ -107,8 +109,8 @@ def _decoded(path: File, encoding: str | None, notes: list[str]) -> Iterator[str
                     decoder = codecs.getincrementaldecoder(encoding)()
                 yield decoder.decode(raw) if decoder else raw.decode()
             yield decoder.decode(b"", final=True) if decoder else ""
-    except UnicodeError:
-        raise InputError(f"{path}: is not {encoding} text throughout; name its encoding with --encoding") from None
+        except UnicodeError:
+            raise InputError(f"{path}: is not {encoding} text throughout; name its encoding with --encoding") from None
 
 
 def _detect_encoding(path: File, raw: bytes, notes: list[str]) -> str:

@@ -100,6 +100,7 @@ BAD = {
     "middle.tar": (tarred({"a.csv": TEXT, "b.csv": TEXT})[: len(TEXT) + 5000], "cannot be read"),
     "checksum.tar.gz": (flipped(tarred({"a.csv": TEXT}, "gz"), -6), "CRC"),
     "member.zip": (flipped(zipped({"a.csv": TEXT}), 200), "member.zip/a.csv"),
+    "name.zip": (zipped({"é.csv": TEXT}).replace("é.csv".encode(), b"\xff\xff.csv"), "cannot be read"),
     "deep.zip": (zipped({"2.zip": zipped({"3.zip": zipped({"4.zip": zipped({"a.csv": TEXT})})})}), "limit"),
 }
 
