@@ -16,7 +16,7 @@ from .budget import Budget
 from .catalogue import Catalogue
 from .cluster import Cluster
 from .plan import Plan
-from .solver import Solver, Task
+from .solver import JEEDS, Solver, Task
 from .work import Work
 
 
@@ -59,7 +59,7 @@ class Update:
     def _warm_up(self) -> None:
         """Load the domain's model and Numba on an idle core. In a small update they are much of the time."""
         domain = self.job.layout.domain
-        if len(domain.recurring_states) and self.job.methods and not self.cluster:
+        if len(domain.recurring_states) and JEEDS in self.job.methods and not self.cluster:
             domain.surface(Noise.round(self.job.hypotheses.sigmas[-1]), 1.0).values(domain.recurring_states[:1])
 
     def _observe(self) -> Observations:

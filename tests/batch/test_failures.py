@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
 import pytest
-from support import SMALL, run
+from support import EXAMPLE, SMALL, run
 
 import skillkit
 from skillkit import InputError
@@ -22,12 +22,14 @@ from skillkit.batching.solver import Task
 from skillkit.batching.work import Work
 
 JEEDS = {"domain": "darts-501", "method": "jeeds", **SMALL}
+BOTH = {"method": "jeeds,meeds"}
 
-# The command, with small tasks and frequent saves. It forks for each line of input, so that no run waits for imports.
-FORKER = """import os, sys
+# The command, with small tasks and frequent saves. It forks for each line of input, so that no run spends its time starting.
+FORKER = f"""import os, sys, skillkit
 from skillkit.batching import parcels, running, work
 from skillkit.cli import main
 parcels.TASK_ROWS, work._SAVE_SECONDS = 100, 0
+skillkit.estimate({str(EXAMPLE)!r}, threads=1, progress=False, **{JEEDS | BOTH})
 for line in sys.stdin:
     if not (child := os.fork()):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -51,7 +53,7 @@ def process(*words, **options):
 
 
 def test_sigkill_at_random_moments(write_days, tmp_path):
-    folder, out, options = write_days(range(12), rows=200, players=20), tmp_path / "r.h5", {"method": "jeeds,meeds"}
+    folder, out, options = write_days(range(12), rows=200, players=20), tmp_path / "r.h5", BOTH
 
     def undisturbed():
         return skillkit.estimate([folder / f"day-{day}.csv" for day in range(12)], **JEEDS | options).records()

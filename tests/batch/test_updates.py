@@ -137,10 +137,10 @@ def test_unchanged_files_are_not_opened_but_any_edit_is_seen(write_days, monkeyp
 
 def test_little_memory_changes_nothing(write_days, monkeypatch):
     monkeypatch.setattr(budget, "_SHARD_BYTES", 2e11)  # shards of some hundred rows
-    monkeypatch.setattr(budget, "_ROW_COPIES", 2e5)  # of which few are held at once
+    monkeypatch.setattr(budget, "_ROW_COPIES", 1e5)  # of which few are held at once
     options = JEEDS | {"method": "jeeds,meeds,robust"}
-    check(write_days(range(10), rows=200, players=3), **options)
-    check(write_days([10], players=40), **options)
+    check(write_days(range(10), rows=100, players=3), **options)
+    check(write_days([10], players=12), **options)
 
 
 def test_the_work_file_holds_only_what_the_input_needs(write_days):
