@@ -77,7 +77,7 @@ class Observations:
         self.names = dict(sorted(pair for source in sources for pair in source.names.items()))
         self.notes = [note for source in sources for note in source.notes] + skip_notes(sources)
         self.skipped = sum((Counter(source.skipped) for source in sources), Counter[str]())
-        self._require(sum(sum(source.rows) for source in sources), "no row has coordinates")
+        self._require(sum(sum(source.rows) for source in sources), "no row can be used")
 
         keys, self._groups = self._merge_keys(layout, grouping.match_case)
         self.periods, self._periods, notes = order_periods(

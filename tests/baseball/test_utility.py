@@ -116,7 +116,8 @@ def test_the_shipped_model_predicts_another_season(real_data):
 
 
 def test_a_model_of_the_first_format_still_opens():
-    assert figures(PITCHES, utility=STORED)[0] == ("FF", 0, pytest.approx(0.0, rel=1e-3))
+    assert figures(PITCHES, utility=STORED)[0] == ("FF", 6, pytest.approx(0.8119, rel=1e-3))
+    assert with_utility(STORED).league is not None
 
 
 @pytest.mark.parametrize(

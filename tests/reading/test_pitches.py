@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from pitching import NAMES, estimate, figures, statcast, trackman
-from support import generators
+from support import generators, run
 
 import skillkit
 
@@ -240,8 +240,7 @@ def test_other_units():
         (PITCHES.drop(columns="game_date"), {"since": "2024-04-12"}, "has no dates"),
         (PITCHES, {"since": "2024-05-01", "until": "2024-04-01"}, "is after"),
         (PITCHES, {"since": "June"}, "takes a date"),
-        (PITCHES, {"since": "2025-01-01"}, "120 rows outside the chosen dates"),
-        (PITCHES, {"pitch_types": "CU"}, "120 rows of other pitch types"),
+        (PITCHES, {"pitch_types": "CU"}, "no row can be used.*120 rows of other pitch types"),
         (PITCHES, {"include": "bunts"}, "--include takes"),
         (PITCHES, {"last": 0}, "--last"),
     ],
@@ -249,6 +248,12 @@ def test_other_units():
 def test_refusals(pitches, options, message):
     with pytest.raises(skillkit.InputError, match=message):
         estimate(pitches, **options)
+
+
+def test_the_command_says_why_nothing_is_left(write):
+    done = run("estimate", write(as_csv(PITCHES)), "--since=2025-01-01")
+    assert done.returncode == 1
+    assert "no row is left. Left out 120 rows outside the chosen dates" in done.stderr
 
 
 @pytest.mark.parametrize(
