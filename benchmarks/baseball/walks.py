@@ -53,7 +53,8 @@ def separation(sigmas: Any, rates: Any) -> Iterator[dict[str, Any]]:
 def beside_the_paper(skill: Any) -> Any:
     paper = pd.read_csv(Path(__file__).with_name("table_1.csv"), dtype={"pitcher": str}, index_col="pitcher")
     ours = skill["sigma"].assign(rationality=skill["rationality"].get("jeeds"))
-    return paper.merge(ours, on="pitcher", suffixes=("_paper", "")).sort_values("walks_rank")
+    paper = paper.rename(columns={name: f"{name}_paper" for name in ("or", "axe", "jeeds", "rationality")})
+    return paper.join(ours.dropna(axis=1, how="all"), how="inner").sort_values("walks_rank")
 
 
 def main(folder: str, methods: str = "or,axe,meeds,jeeds,robust") -> None:
