@@ -1,6 +1,7 @@
 """HDF5 files with a dimension scale on every axis, so that xarray opens them."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from .. import __version__
 from .stored import Stored
 
+_CHUNK_VALUES = 1 << 13
+
 
 class Layout:
     def __init__(self, root: h5py.File) -> None:
@@ -19,7 +22,7 @@ class Layout:
 
     def axis(self, name: str, values: NDArray[Any] | Sequence[str]) -> h5py.Dataset:
         data = values if isinstance(values, np.ndarray) else np.array(values, h5py.string_dtype())
-        axis = self.root.create_dataset(name, data=data, track_order=True)
+        axis = self._create(name, data.shape, data.dtype, data=data)
         axis.make_scale(name)
         return axis
 
@@ -27,16 +30,23 @@ class Layout:
         """Floats read as NaN until they are written."""
         shape = tuple(len(self.root[axis]) for axis in axes)
         fill = np.nan if np.issubdtype(dtype, np.floating) else None
-        dataset = self.root.create_dataset(name, shape, dtype, fillvalue=fill, track_order=True)
+        dataset = self._create(name, shape, np.dtype(dtype), fillvalue=fill)
         for dimension, axis in zip(dataset.dims, axes, strict=True):
             dimension.attach_scale(self.root[axis])
         return dataset
+
+    def _create(self, name: str, shape: tuple[int, ...], dtype: np.dtype[Any], **options: Any) -> h5py.Dataset:
+        """Numbers get checksums, so that a damaged file is refused. HDF5 has none for text."""
+        if all(shape) and not dtype.hasobject:
+            rows = min(max(_CHUNK_VALUES // math.prod(shape[1:]), 1), shape[0])
+            options |= {"fletcher32": True, "chunks": (rows, *shape[1:]) if rows > 1 else True}
+        return self.root.create_dataset(name, shape, dtype, track_order=True, **options)
 
 
 @contextmanager
 def new_layout(file: IO[bytes], kind: type[Stored], attributes: Mapping[str, Any]) -> Iterator[Layout]:
     """Attributes other than text are stored as JSON."""
-    with h5py.File(file, "w", track_order=True) as root:
+    with h5py.File(file, "w", libver="v110", track_order=True) as root:
         root.attrs.update(format=kind.format, format_version=kind.format_version, skillkit_version=__version__)
         root.attrs.update(
             {name: value if isinstance(value, str) else json.dumps(value) for name, value in attributes.items()}

@@ -1,0 +1,76 @@
+"""Damaged files end in a message or a sound result. SKILLKIT_FUZZ sets how many of each are tried."""
+
+import math
+import os
+import re
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+from support import EXAMPLE, ROOT
+
+import skillkit
+
+TRIES = int(os.environ.get("SKILLKIT_FUZZ", "25"))
+WORDS = (
+    '0 -1 1e-9 1e9 0.5 502 1e5 1e-320 1e308 -1e308 nan inf -inf 99999999999999999999 true [] [0] [[1]] {} "" " "x" '
+    "\x00 é ٣ 1,5 1_0 0x10 T21 = NULL 2024-02-30 [1,0] [0,0] -"
+).split()
+
+
+def damaged(text, random):
+    """Some words are replaced, and now and then the bytes are cut, repeated or changed."""
+    pieces = re.split(r"([\w.+-]+)", text)
+    numbers = [at for at, piece in enumerate(pieces) if piece[-1:].isdigit()]
+    for at in random.choice(numbers if random.random() < 0.7 else range(1, len(pieces), 2), random.integers(1, 3)):
+        pieces[at] = random.choice(WORDS[: random.choice([8, len(WORDS)])])
+    data = "".join(pieces).encode()
+    start, end = sorted(random.integers(len(data), size=2))
+    others = [data[:start] + data[end:], data[:end] + data[start:], data[:start] + random.bytes(3) + data[start + 3 :]]
+    return data if random.random() < 0.7 else others[random.integers(3)]
+
+
+def check(*arguments, **options):
+    with suppress(skillkit.InputError):
+        for record in skillkit.estimate(*arguments, **options, threads=1, progress=False).records():
+            assert all(math.isfinite(value) for value in record.values() if isinstance(value, float))
+            if record["method"] == "robust":
+                assert 0 < record["sigma_low"] <= record["sigma"] <= record["sigma_high"]
+
+
+@cache
+def sample(domain):
+    if domain == "darts-scores":
+        return "".join((ROOT / "data" / "darts-scores.csv").read_text().splitlines(True)[:12])
+    buffer = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(skillkit.simulate(domain, "rational", 9, 8), buffer)
+    return buffer.getvalue().to_pybytes().decode()
+
+
+@pytest.mark.parametrize("domain", ["darts-1d", "darts-2d", "darts-501", "darts-scores"])
+def test_throws(domain, write):
+    options = {"target": "T20"} if domain == "darts-scores" else {"method": "robust,axe,jeeds", "sigmas": "2:14:3"}
+    for seed in range(TRIES // (3 if domain == "darts-501" else 1)):
+        check(write(damaged(sample(domain), np.random.default_rng(seed))), domain, **options)
+
+
+@pytest.mark.parametrize("name", ["archery.toml", "target-and-penalty.toml"])
+def test_domains(name, write):
+    text = re.sub("#.*", "", (ROOT / "data" / name).read_text())
+    throws = write("x,y,distance,penalty\n" + "".join(f"{x},{x % 7},30,-500\n" for x in range(-5, 6)))
+    for seed in range(TRIES):
+        check(throws, write(damaged(text, np.random.default_rng(seed)), name))
+
+
+def test_a_changed_number_in_a_result_is_noticed(tmp_path):
+    result = skillkit.estimate(EXAMPLE, "darts-501", "axe", trace=True, out=tmp_path / "whole.h5")
+    whole, path = (tmp_path / "whole.h5").read_bytes(), tmp_path / "damaged.h5"
+    numbers = result.to_pandas(trace=True).select_dtypes("number")
+    places = [whole.index(np.float64(numbers["sigma"][7]).tobytes())]
+    for at in [*places, *np.random.default_rng(0).integers(len(whole), size=TRIES)]:
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :])
+        with suppress(skillkit.InputError):
+            assert skillkit.load(path).to_pandas(trace=True).select_dtypes("number").equals(numbers)
