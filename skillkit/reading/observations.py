@@ -91,7 +91,7 @@ class Observations:
         self.inputs = [Path(source.name).name for source in sources]  # folders say too much about a user's machine
         self.notes = [note for source in sources for note in source.notes] + skip_notes(sources)
         self.skipped = sum((Counter(source.skipped) for source in sources), Counter[str]())
-        self._require(len(spellings.keys), "no row has coordinates")
+        self._require(len(spellings.keys), "no row can be used")
 
         keys, self._group_of = self._merge_keys(spellings, layout, grouping.match_case)
         self.periods, self._periods, notes = order_periods(
