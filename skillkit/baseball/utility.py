@@ -53,7 +53,8 @@ class UtilityModel:
 
     def surfaces(self) -> dict[str, NDArray[np.float32]]:
         """Log odds, and the runs from a ball in play, as [*context, z, x] from the catcher's side."""
-        grids = mirror_for_batter(self.weights @ self.basis + self.common[:, None])
+        # Not BLAS, whose rounding depends on its threads: a cluster's workers must get the same values.
+        grids = mirror_for_batter(np.einsum("scf,fn->scn", self.weights, self.basis) + self.common[:, None])
         return dict(zip(SURFACES, grids.reshape(len(SURFACES), *CONTEXTS, len(Z_NODES), -1), strict=True))
 
     def run_values(self) -> NDArray[np.float32]:
@@ -111,7 +112,7 @@ class StateGrids:
     def _grid(self, state: States) -> tuple[NDArray[np.float32], np.float32]:
         if (key := state.tobytes()) not in self._built:
             (weights,) = memberships(state[None].astype(np.int64), self._usage).astype(np.float32)
-            reference = weights[weights > 0] @ self._run_values[weights > 0]
+            reference = np.einsum("c,cn->n", weights[weights > 0], self._run_values[weights > 0])
             grid = _stretch(int(state[HEIGHT])) @ reference.reshape(len(Z_NODES), -1)
             self._built[key] = grid - grid.min(), grid.min()
         return self._built[key]

@@ -4,6 +4,7 @@ A task carries its throws and returns its table, so workers need none of our fil
 scheduler cannot have done again.
 """
 
+import logging
 import pickle
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -41,8 +42,14 @@ class Cluster:
             raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error})") from None
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._client.close()
+        """A client that is trying to reconnect would log the traceback of being stopped."""
+        logger = logging.getLogger("distributed.client")
+        was, logger.disabled = logger.disabled, True
+        try:
+            with suppress(OSError):
+                self._client.close()
+        finally:
+            logger.disabled = was
 
     def run(self, tasks: Sequence[Task], recipe: Recipe, advance: Advance) -> list[Task]:
         """Returns those left to the caller: they are too large to send, or workers keep dying on them."""

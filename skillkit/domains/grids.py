@@ -51,7 +51,7 @@ class Plane(NamedTuple):
         return rewards
 
     def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
-        return _bells(centres, sigma, self.samples[axis]) @ interpolation(self.nodes[axis], self.samples[axis])
+        return _product(_bells(centres, sigma, self.samples[axis]), interpolation(self.nodes[axis], self.samples[axis]))
 
 
 class OpenPlane(NamedTuple):
@@ -64,7 +64,7 @@ class OpenPlane(NamedTuple):
         step = samples[1] - samples[0]
         more = math.ceil((np.abs(centres - centres.clip(*samples[[0, -1]])).max() + _REACH * sigma) / step)
         samples = samples[0] + step * np.arange(-more, len(samples) + more)
-        return _bells(centres, sigma, samples) @ interpolation(nodes, samples.clip(*nodes[[0, -1]]))
+        return _product(_bells(centres, sigma, samples), interpolation(nodes, samples.clip(*nodes[[0, -1]])))
 
 
 class GridSurface(Surface):
@@ -91,6 +91,11 @@ def interpolation(nodes: Axis, points: Axis) -> NDArray[np.float32]:
     for node, weight in _between(nodes, points):
         matrix[np.arange(len(points)), node] += weight
     return matrix
+
+
+def _product(bells: NDArray[np.float32], matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Without BLAS, whose rounding depends on how many threads it has."""
+    return np.einsum("...s,sn->...n", bells, matrix)
 
 
 def _between(nodes: Axis, points: Axis) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float64]]]:
