@@ -23,11 +23,11 @@ subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
-def _run(path: Path, domain: str, threads: int) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    command = [sys.executable, "-m", "skillkit", "estimate", str(path), f"--domain={domain}", f"--threads={threads}"]
+def measure(*arguments: object) -> tuple[float, float]:
+    """A command's seconds and peak megabytes."""
+    command = [sys.executable, "-m", "skillkit", *map(str, arguments)]
     start = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command, "--method=jeeds"])
+    peak = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command])
     return time.perf_counter() - start, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
@@ -36,7 +36,8 @@ def records(folder: Path) -> Iterator[dict[str, Any]]:
     for domain, largest in _LARGEST.items():
         for throws in (largest // 10, largest):
             write_throws(path, domain, throws)
-            runs = [[_run(path, domain, threads) for threads in (1, usable_cores())] for _ in range(_RUNS)]
+            command = "estimate", path, f"--domain={domain}", "--method=jeeds", "--threads"
+            runs = [[measure(*command, threads) for threads in (1, usable_cores())] for _ in range(_RUNS)]
             (one, one_peak), (every, every_peak) = map(min, zip(*runs, strict=True))
             yield {
                 "domain": domain,

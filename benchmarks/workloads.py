@@ -1,6 +1,7 @@
 """Simulated files to time things on."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,7 @@ _PITCH_MEAN, _PITCH_SPREAD = (0.0, 2.3), (0.84, 0.98)  # ft, as in MLB
 def write_throws(path: Path, domain: str, throws: int) -> None:
     """Players whose σ spans the paper's range, and who aim best half of the time and anywhere otherwise."""
     if domain == Baseball.name:
-        return _write_pitches(path, throws)
+        return csv.write_csv(pitches(throws), path)
     with path.open("wb") as file:
         for number, sigma in enumerate(np.linspace(*make_domain(domain).simulated_sigmas, PLAYERS)):
             part = path.with_suffix(".part")
@@ -52,13 +53,13 @@ def write_throws(path: Path, domain: str, throws: int) -> None:
                 file.writelines(lines)
 
 
-def _write_pitches(path: Path, pitches: int) -> None:
+def pitches(count: int, seed: int = 0) -> Any:
     """As varied as a season's in their states, zones and locations, which is all that the time depends on."""
-    random = np.random.default_rng(0)
-    columns = write_columns(Baseball().draw_states(random, pitches).astype(np.int64))
-    columns["sz_bot"], columns["sz_top"] = random.normal((1.6, 3.41), (0.12, 0.19), (pitches, 2)).T.round(2)
-    columns["plate_x"], columns["plate_z"] = random.normal(_PITCH_MEAN, _PITCH_SPREAD, (pitches, 2)).T.round(2)
-    csv.write_csv(pa.table(columns | {"pitcher": np.arange(pitches) // _PITCHES_EACH}), path)
+    random = np.random.default_rng(seed)
+    columns = write_columns(Baseball().draw_states(random, count).astype(np.int64))
+    columns["sz_bot"], columns["sz_top"] = random.normal((1.6, 3.41), (0.12, 0.19), (count, 2)).T.round(2)
+    columns["plate_x"], columns["plate_z"] = random.normal(_PITCH_MEAN, _PITCH_SPREAD, (count, 2)).T.round(2)
+    return pa.table(columns | {"pitcher": np.arange(count) // _PITCHES_EACH})
 
 
 def plate_rewards(domain: Baseball, state: States) -> NDArray[np.float64]:

@@ -15,10 +15,9 @@ from support import EXAMPLE, ROOT
 import skillkit
 
 TRIES = int(os.environ.get("SKILLKIT_FUZZ", "25"))
-WORDS = (
-    '0 -1 1e-9 1e9 0.5 502 1e5 1e-320 1e308 -1e308 nan inf -inf 99999999999999999999 true [] [0] [[1]] {} "" " "x" '
-    "\x00 é ٣ 1,5 1_0 0x10 T21 = NULL 2024-02-30 [1,0] [0,0] -"
-).split()
+NUMBERS = "0 -1 1e-9 1e9 0.5 502 1e5 1e-320 1e308 -1e308 nan inf -inf 99999999999999999999"
+OTHERS = 'true [] [0] [[1]] {} "" " "x" \x00 é ٣ 1,5 1_0 0x10 T21 = NULL 2024-02-30 [1,0] [0,0] -'
+WORDS = NUMBERS.split() + OTHERS.split()
 
 
 def damaged(text, random):
