@@ -14,7 +14,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 1024
-_MOST_IN_FLIGHT = 8  # bounds the memory of a stream
+MOST_IN_FLIGHT = 8  # bounds the memory of a stream
 
 
 def usable_cores() -> int:
@@ -70,7 +70,7 @@ class Workers:
         pending: deque[Future[Outcome]] = deque()
         for task in tasks:
             pending.append(self._pool.submit(work, task))
-            if len(pending) > min(self.threads, _MOST_IN_FLIGHT):
+            if len(pending) > min(self.threads, MOST_IN_FLIGHT):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

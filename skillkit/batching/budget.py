@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..job import Job
 from ..reading.observations import Grouping
 from ..wording import counted
+from ..workers import MOST_IN_FLIGHT
 
 _UNITS = {"m": 2, "g": 3, "t": 4}
 _SIZE = re.compile(r"(?i)\s*(\d+\.?\d*|\.\d+)\s*([mgt])(i?)b?\s*")
@@ -17,6 +18,7 @@ _SIZE = re.compile(r"(?i)\s*(\d+\.?\d*|\.\d+)\s*([mgt])(i?)b?\s*")
 _START_BYTES = 400e6  # Python, the libraries, the kernels and a domain's model
 _STUDY_BYTES, _RUNG_BYTES = 110e6, 55e6  # the tables of robust; the second for each unit of `table_cost`
 _SHARD_BYTES = 130e6  # a shard of `estimate`'s size, likewise
+_BATCH_BYTES = 60e6  # for each further thread of robust, beyond two
 _LEAST_SPARE = 200e6
 _SHARD_SHARE = 0.6  # of what is spare, at most
 _GROUP_BYTES = _FILE_BYTES = 3000
@@ -26,12 +28,15 @@ _ROW_COPIES = 8  # of a shard's rows, while they are compared with those of the 
 class Budget:
     """Shards shrink to fit. Only the lists of groups and of files grow with the archive, and they are checked."""
 
-    def __init__(self, memory: str | int, job: Job) -> None:
+    def __init__(self, memory: str | int, job: Job, threads: int) -> None:
         cost = job.layout.domain.table_cost
-        self._fixed = _START_BYTES + job.robust * (_STUDY_BYTES + _RUNG_BYTES * cost)
+        batches = max(min(threads, MOST_IN_FLIGHT + 1) - 2, 0)
+        self._fixed = _START_BYTES + job.robust * (_STUDY_BYTES + _RUNG_BYTES * cost + _BATCH_BYTES * batches)
         self._spare = _parse(memory) - self._fixed
         if not self._spare >= _LEAST_SPARE:
-            raise InputError(f"--memory must be at least {self._enough(_LEAST_SPARE)} for this domain and method")
+            raise InputError(
+                f"--memory must be at least {self._enough(_LEAST_SPARE)} for this domain, method and --threads"
+            )
         self._shard_bytes = min(_SHARD_BYTES * cost, _SHARD_SHARE * self._spare)
         self.scale = self._shard_bytes / (_SHARD_BYTES * cost)
         self.held_bytes = int(_SHARD_SHARE * self._spare / _ROW_COPIES)  # of rows at one time

@@ -86,7 +86,7 @@ def batch(
             domain = earlier.mark.domain  # whatever file now comes first
         chosen = domain or (DartsScores.name if target else detect_domain(files, opener, destination.parent))
         job = make_job(make_domain(chosen, rings, utility, target), opener, method, by, **options)
-        budget, settings = Budget(memory, job), ownership.settings_of(job)
+        budget, settings = Budget(memory, job, workers.threads), ownership.settings_of(job)
         if earlier and not force:
             ownership.check_settings(destination, earlier, settings)
         work = stack.enter_context(closing(Work(work_path)))
