@@ -1,8 +1,9 @@
 """HDF5 files with a dimension scale on every axis, so that xarray opens them."""
 
+import io
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -43,10 +44,49 @@ class Layout:
         return self.root.create_dataset(name, shape, dtype, track_order=True, **options)
 
 
+class _Shielded(io.RawIOBase):
+    """Keeps a failure to write, such as a full disk, until HDF5 has closed the file. It would crash on one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._position = file, 0
+        self._failure: OSError | None = None
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+        if self._failure:
+            raise self._failure from None
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = self._attempt(offset, self._file.seek, offset, whence)
+        return self._position
+
+    def tell(self) -> int:
+        return self._attempt(self._position, self._file.tell)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._attempt(b"", self._file.read, len(buffer))
+        memoryview(buffer).cast("B")[:] = data.ljust(len(buffer), b"\0")
+        return len(buffer)
+
+    def write(self, data: Any) -> int:
+        return self._attempt(len(data), self._file.write, data)
+
+    def truncate(self, size: int | None = None) -> int:
+        return self._attempt(size, self._file.truncate, size)
+
+    def _attempt(self, otherwise: Any, action: Callable[..., Any], *arguments: object) -> Any:
+        if not self._failure:
+            try:
+                return action(*arguments)
+            except OSError as error:
+                self._failure = OSError(error.errno, error.strerror)
+        return otherwise
+
+
 @contextmanager
 def new_layout(file: IO[bytes], kind: type[Stored], attributes: Mapping[str, Any]) -> Iterator[Layout]:
     """Attributes other than text are stored as JSON."""
-    with h5py.File(file, "w", libver="v110", track_order=True) as root:
+    with _Shielded(file) as shielded, h5py.File(shielded, "w", libver="v110", track_order=True) as root:
         root.attrs.update(format=kind.format, format_version=kind.format_version, skillkit_version=__version__)
         root.attrs.update(
             {name: value if isinstance(value, str) else json.dumps(value) for name, value in attributes.items()}

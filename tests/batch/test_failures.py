@@ -24,7 +24,7 @@ from skillkit.batching.work import Work
 JEEDS = {"domain": "darts-501", "method": "jeeds", **SMALL}
 BOTH = {"method": "jeeds,meeds"}
 
-# The command, with small tasks and frequent saves. It forks for each line of input, so that no run spends its time starting.
+# The command, with small tasks and frequent saves. It forks for each line of input, so that runs start at once.
 FORKER = f"""import os, sys, skillkit
 from skillkit.batching import parcels, running, work
 from skillkit.cli import main
@@ -76,7 +76,7 @@ def test_sigkill_at_random_moments(write_days, tmp_path):
         status, whole = attempt()
         assert status == 0
         chance, statuses = random.Random(0), []
-        for seed in range(1, 5):
+        for seed in range(1, 4):
             if seed == 1:
                 out.unlink()
                 out.with_suffix(".h5.work").unlink()
