@@ -45,6 +45,7 @@ from .styles import (
 
 HOPELESS = 9.0  # nats of evidence below the best, beyond which a fit is dropped
 _DEGREES = 3.0  # of the Student priors on shape and offset
+_KINSHIP = 0.7  # in the habitual style: the correlation of heights between the first two situations
 _CONVERGED = 0.03  # nats that another step would gain
 _MOST_STEPS = 30
 _LOG_2PI = math.log(2 * math.pi)
@@ -212,7 +213,7 @@ def _concentration(style: Index1, component: int) -> float:
 @helper
 def _add_prior(packed: Packed, style: Index1, point: Double1, prior: Double1, totals: Totals) -> float:
     """The log prior. Its gradient and curvature go into `totals`, with what fitting takes from the outer products."""
-    slots, dimensions, sigma = totals.slots, packed.dimensions, math.exp(point[SCALE])
+    slots, dimensions = totals.slots, packed.dimensions
     z = (point[SCALE] - prior[SCALE]) / SCALE_SPREAD
     log_prior = -0.5 * (z * z + _LOG_2PI) - math.log(SCALE_SPREAD)
     _add(totals, SCALE, -z / SCALE_SPREAD, SCALE_SPREAD**-2 + 0.5)
@@ -239,13 +240,8 @@ def _add_prior(packed: Packed, style: Index1, point: Double1, prior: Double1, to
     for block in range(FIRST_BLOCK, PARAMETERS, BLOCK):
         for first in range(block + LEAN, block + WEIGHT, 2):  # the lean, and the offset
             if slots[first] >= 0:
-                spread = prior[OFFSET_SPREAD]
-                square = (point[first] ** 2 + point[first + 1] ** 2) / (sigma * spread) ** 2
-                density, pull = _student(square, dimensions)
-                log_prior += density - dimensions * math.log(spread)
-                _add(totals, SCALE, pull * square, 0.0)
-                for at in range(first, first + dimensions):
-                    _add(totals, at, -pull * point[at] / (sigma * spread**2), pull / spread**2)
+                akin = style[HABITUAL] > 0 and block == FIRST_BLOCK + BLOCK and slots[first - BLOCK] >= 0
+                log_prior += _add_move(point, first, dimensions, prior[OFFSET_SPREAD], _KINSHIP * akin, totals)
         for component in range(COMPONENTS):  # independent gamma variables, whose shares are Dirichlet
             at = block + WEIGHT + component
             if slots[at] >= 0:
@@ -253,6 +249,23 @@ def _add_prior(packed: Packed, style: Index1, point: Double1, prior: Double1, to
                 log_prior += concentration * point[at] - weight - math.lgamma(concentration)
                 _add(totals, at, concentration - weight, max(weight, concentration))
     return log_prior
+
+
+@helper
+def _add_move(point: Double1, at: int, dimensions: int, spread: float, kinship: float, totals: Totals) -> float:
+    """The log prior of an offset or a lean, whose y has this correlation with that of the situation before."""
+    sigma, narrower = math.exp(point[SCALE]), spread * math.sqrt(1 - kinship * kinship)
+    x, y = point[at] / (sigma * spread), (point[at + 1] - kinship * point[at + 1 - BLOCK]) / (sigma * narrower)
+    density, pull = _student(x * x + y * y, dimensions)
+    _add(totals, SCALE, pull * (x * x + y * y), 0.0)
+    _add(totals, at, -pull * x / spread, pull / spread**2)
+    if dimensions == 2:
+        slope, curvature = -pull * y / narrower, pull / narrower**2
+        _add(totals, at + 1, slope, curvature)
+        if kinship:
+            _add(totals, at + 1 - BLOCK, -kinship * slope, kinship * kinship * curvature)
+            totals.information[totals.slots[at + 1], totals.slots[at + 1 - BLOCK]] -= kinship * curvature
+    return density - math.log(spread) - (dimensions - 1) * math.log(narrower)
 
 
 @helper

@@ -7,13 +7,24 @@ import numpy as np
 
 from .elementary import LOG2_E, exp2
 from .jit import Double1, Double2, Double3, Index1, Index2, Single1, Single2, helper, kernel
-from .lanes import LANES, aligned, any_lane, flush_denormals, lane_sum, load, registers, restore_denormals, splat, store
+from .lanes import (
+    LANES,
+    Lanes,
+    aligned,
+    any_lane,
+    flush_denormals,
+    lane_sum,
+    load,
+    registers,
+    restore_denormals,
+    splat,
+    store,
+)
 from .mixture import HALF_BITS, Whitening, whiten, whitening
 from .styles import (
     BLOCK,
     DENSITY,
     FIRST_BLOCK,
-    HABIT_LAMBDA,
     HABIT_X,
     LAMBDA_SCORE,
     LEAD,
@@ -27,6 +38,7 @@ from .styles import (
     UU,
     UV,
     VV,
+    WARP,
     Packed,
     U,
     V,
@@ -63,7 +75,7 @@ def _moments(
     for index in range(len(visits)):
         visit = visits[index]
         point, gap, row = points[visit[FIT]], gaps[visit[STATE]], visit[ROW]
-        steepness = math.exp(point[LOG_LAMBDA]) * (packed.columns[HABIT_LAMBDA, row] if visit[BY_HABIT] else 1.0)
+        steepness = math.exp(point[LOG_LAMBDA])
         if index == 0 or visit[FIT] != visits[index - 1, FIT] or visit[STATE] != visits[index - 1, STATE]:
             count, total, mean_gap = _weigh(targets, gap, steepness, policy)
         white, narrowing = whitening(point), packed.columns[NARROWING, row]
@@ -71,9 +83,16 @@ def _moments(
         block, place = point[FIRST_BLOCK + visit[SITUATION] * BLOCK :], HABIT_X if visit[BY_HABIT] else PLAN_X
         x = packed.columns[place, row] - block[OFFSET] - block[LEAN] * packed.columns[LEAD, row]
         y = packed.columns[place + 1, row] - block[OFFSET + 1] - block[LEAN + 1] * packed.columns[LEAD, row]
+        xx, xy, yx, yy = 1.0, 0.0, 0.0, 1.0
+        if visit[BY_HABIT]:
+            warp = packed.columns[WARP:, row]
+            xx, xy, yx, yy = warp[0], warp[1], warp[2], warp[3]
+        # The whitened miss is linear in the target.
+        (u0, v0), (ux, vx), (uy, vy) = _white(white, x, y), _white(white, xx, yx), _white(white, xy, yy)
         sums = registers(DENSITY)
         for first in policy.active[:count]:
-            u, v = whiten(white, x - load(targets.x, first), y - load(targets.y, first))
+            at_x, at_y = load(targets.x, first), load(targets.y, first)
+            u, v = u0 - at_x * ux - at_y * uy, v0 - at_x * vx - at_y * vy
             square = u * u + v * v
             bits = load(policy.log_weights, first) - square * HALF_BITS
             if any_lane(bits > _CUT):
@@ -93,6 +112,11 @@ def _moments(
         table[SUMMED, visit[COLUMN]] = math.log2(near / total)
         table[LAMBDA_SCORE, visit[COLUMN]] = steepness * (table[LAMBDA_SCORE, visit[COLUMN]] - mean_gap)
     restore_denormals(mode)
+
+
+@helper
+def _white(white: Whitening, x: float, y: float) -> tuple[Lanes, Lanes]:
+    return whiten(white, splat(x), splat(y))
 
 
 @helper

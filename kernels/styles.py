@@ -9,8 +9,10 @@ from typing import NamedTuple
 from .jit import Double2, Index2, Single2
 
 # Rows of `Packed.columns`. A position stands as read, from the rewards' origin, and less the league's habit.
-# Densities are logarithms to base 2, and `RANDOM` has a row for each rung of σ.
-X, Y, PLAN_X, PLAN_Y, HABIT_X, HABIT_Y, HABIT_LAMBDA, LEAD, NARROWING, LIVE, STRAY, RANDOM = range(12)
+# `WARP` has a 2 × 2 matrix, for the habitual style's targets. Densities are logarithms to base 2, and `RANDOM`
+# has a row for each rung of σ.
+X, Y, PLAN_X, PLAN_Y, HABIT_X, HABIT_Y, LEAD, NARROWING, LIVE, STRAY, WARP = range(11)
+RANDOM = WARP + 4
 
 
 class Packed(NamedTuple):
@@ -38,7 +40,7 @@ GROUP, PLAN, RUNG, LEVEL, FAVOURITES, FLIPS, HABITUAL = range(7)
 SCALE, STRETCH, TILT, LOG_LAMBDA, FAVOURITE = range(5)
 FIRST_BLOCK = FAVOURITE + 2 * MOST_FAVOURITES
 # Within a block: how far a habitual plan's aim moves with LEAD, the plan's offset, and then the log weights of the
-# plan, random aims, strays and each favourite. A habitual plan's λ multiplies each throw's HABIT_LAMBDA.
+# plan, random aims, strays and each favourite.
 LEAN, OFFSET, WEIGHT = 0, 2, 4
 PLANNED, AT_RANDOM, ASTRAY, AT_FAVOURITE = range(4)
 COMPONENTS = AT_FAVOURITE + MOST_FAVOURITES

@@ -18,14 +18,20 @@ from skillkit.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-BUDGETS = {r"--players \d{2,}": "--players 2 --observations 20", r"--minutes \S+": "--samples 4000", r"--games \d+": "--games 50"}
+BUDGETS = {
+    r"--players \d{2,}": "--players 2 --observations 20",
+    r"--minutes \S+": "--samples 4000",
+    r"--games \d+": "--games 50",
+}
 # Installing is the job of .ci/run, and test_failures.py starts a cluster.
 ELSEWHERE = ("pip ", "pytest", "dask ", "--scheduler", "SLURMCluster")
 
 
 def lay_out_files():
     shutil.copytree(ROOT / "data", "data", ignore=shutil.ignore_patterns("baseball", "hanabi"))
-    darts = pd.read_csv(EXAMPLE).assign(leg=np.arange(600) // 30, date=np.datetime64("2025-01-01") + np.arange(600) // 100)
+    darts = pd.read_csv(EXAMPLE).assign(
+        leg=np.arange(600) // 30, date=np.datetime64("2025-01-01") + np.arange(600) // 100
+    )
     for name in ("match.csv", "season.csv"):
         darts.to_csv(name, index=False)
     pitches = pitching.statcast(48).assign(description=np.resize(["ball", "foul", "called_strike"], 48))

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ..domains.base import League
 from .contexts import ALL_STATES, BALLS, CONTEXTS, FAMILY, LEFT, STATES, STRIKES, THROWS, memberships
 
-MIRROR = np.array([1, 1, -1, 1])  # a left-hander's ellipse tilts the other way
+MIRROR = np.array([1, 1, -1, 1, 1])  # a left-hander's ellipse tilts the other way
 KNOWN = np.indices(CONTEXTS).reshape(len(CONTEXTS), -1).T  # every context
-_SHAPES = {"centres": (CONTEXTS[FAMILY], len(MIRROR)), "log_lambdas": CONTEXTS[: FAMILY + 1], "shifts": (*CONTEXTS, 2)}
+_SHAPES = {"centres": (CONTEXTS[FAMILY], len(MIRROR)), "warps": (*CONTEXTS, 2, 2), "shifts": (*CONTEXTS, 2)}
 _SPREADS = ("players", "groups", "shape", "offset")
 _LEAN = 0.1  # the spread, in σ, of how much further than the league a pitcher moves the aim for each strike ahead
 
@@ -20,25 +20,20 @@ _LEAN = 0.1  # the spread, in σ, of how much further than the league a pitcher 
 class Habits(NamedTuple):
     """The fields of `League`, more briefly."""
 
-    centres: NDArray[np.float64]  # [family, 4], for a right-hander
-    log_lambdas: NDArray[np.float64]  # [balls, strikes, family]
+    centres: NDArray[np.float64]  # [family, 5], for a right-hander
+    warps: NDArray[np.float64]  # [*context, 2, 2]
     shifts: NDArray[np.float64]  # [*context, x or y]
     following: float
     spreads: dict[str, float]
-
-    @property
-    def lambdas(self) -> NDArray[np.float64]:
-        """By context."""
-        return np.exp(self.log_lambdas[tuple(KNOWN[:, : FAMILY + 1].T)])
 
     def by_state(self, usage: NDArray[np.float64]) -> League:
         centres = self.centres[KNOWN[:, FAMILY]] * np.where(KNOWN[:, THROWS, None] == LEFT, MIRROR, 1)
         ahead = KNOWN[:, STRIKES] - KNOWN[:, BALLS] / 2
         leads = (ahead - np.average(ahead, weights=usage.ravel())) * _LEAN / self.spreads["offset"]
         chances = memberships(ALL_STATES[:: STATES[-1]], usage)
-        tables = centres, 1 / self.lambdas, self.shifts.reshape(-1, 2), leads
-        centres, temperatures, shifts, leads = ((chances @ table).repeat(STATES[-1], axis=0) for table in tables)
-        return League(centres, 1 / temperatures, shifts, leads, self.following, self.spreads)
+        tables = centres, self.warps.reshape(-1, 4), self.shifts.reshape(-1, 2), leads
+        centres, warps, shifts, leads = ((chances @ table).repeat(STATES[-1], axis=0) for table in tables)
+        return League(centres, warps.reshape(-1, 2, 2), shifts, leads, self.following, self.spreads)
 
     def write(self, group: h5py.Group) -> None:
         group.update({name: getattr(self, name) for name in _SHAPES})
@@ -49,10 +44,10 @@ class Habits(NamedTuple):
         numbers = json.loads(group.attrs["numbers"])
         if any(group[name].shape != shape for name, shape in _SHAPES.items()):
             raise ValueError("wrong shapes")
-        centres, log_lambdas, shifts = (group[name][...] for name in _SHAPES)
+        centres, warps, shifts = (group[name][...] for name in _SHAPES)
         following = float(numbers["following"])
         spreads = {name: float(numbers[name]) for name in _SPREADS}
-        plausible = np.abs(np.r_[centres.ravel(), log_lambdas.ravel(), shifts.ravel(), following]) < 30
+        plausible = np.abs(np.r_[centres.ravel(), warps.ravel(), shifts.ravel(), following]) < 30
         if not plausible.all() or not all(1e-6 < spread < 30 for spread in spreads.values()):
             raise ValueError("impossible numbers")
-        return Habits(centres, log_lambdas, shifts, following, spreads)
+        return Habits(centres, warps, shifts, following, spreads)

@@ -1,9 +1,6 @@
 """Fits the robust model's prior to a league, by maximising the evidence of its pitchers' pitches."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +10,7 @@ from ..kernels.softmax_aims import softmax_draws
 from ..kernels.styles import (
     EVIDENCE,
     GROUP,
+    LOG_LAMBDA,
     LOG_SIGMA,
     OFFSET,
     SCALE,
@@ -22,14 +20,14 @@ from ..kernels.styles import (
 )
 from ..reading.observations import Observations
 from ..robust.batch import Batch, Index, Setting
-from ..robust.fits import Workspace, blocks, habitual, join, take
+from ..robust.fits import Workspace, blocks, habitual, join
 from ..robust.pooling import fit_spreads
 from ..robust.priors import BELIEVED, Priors
 from ..robust.rungs import Ladder
 from ..robust.study import modes_of
-from ..throws import Throws, run_starts
+from ..throws import Throws
 from ..workers import Workers
-from .contexts import ALL_STATES, CONTEXTS, FAMILY, HEIGHTS, LEFT, THROWS
+from .contexts import ALL_STATES, BALLS, CONTEXTS, FAMILY, HEIGHTS, LEFT, STAND, STRIKES, THROWS
 from .habits import KNOWN, MIRROR, Habits
 from .utility import UtilityModel
 
@@ -37,14 +35,14 @@ _FEWEST_PITCHES, _FEWEST_PITCHERS = 100, 20  # of a pitch type, and with such a 
 _MOST_PITCHES = 400_000
 _BATCH_PITCHES = 10_000
 _LAMBDAS = np.geomspace(100, 3200, 6)
-_COUNT_FACTORS, _COUNT_SPREAD = np.linspace(-1.5, 2.5, 9), 0.7  # logs of a count's λ over its family's, and their prior
+_SHAPE_PITCHES = 600  # with which a context's scatter is drawn towards that of the other counts
+_LEAST_SCATTER = 0.1  # ft, of the aims in any context and direction
 _PRIOR_PITCHES = 30  # that a context is taken to share with the other counts
 _PRIOR_GROUPS = 3  # that a family is taken to share with the others
-_STUDENT = 0.8  # the scale of a Student prior, per standard deviation of what it is to cover
+_STUDENT = 0.65  # the scale of a Student prior, per standard deviation of what it is to cover
 
 
 Array = NDArray[np.float64]
-Outcome = TypeVar("Outcome")
 
 
 def choose_pitches(observations: Observations) -> tuple[Throws, Index] | None:
@@ -81,11 +79,11 @@ class LeagueFit:
         self._log_spread = float(np.log(misses.std()))
 
     def habits(self) -> Habits:
-        centres = np.tile([self._log_spread, 0, 0, self._log_spread], (CONTEXTS[FAMILY], 1))
+        centres = np.tile([self._log_spread, 0, 0, 0, self._log_spread], (CONTEXTS[FAMILY], 1))
         spreads = {"players": 0.1, "groups": 0.1, "shape": 0.2, "offset": 0.3}
-        blank = Habits(centres, np.zeros(CONTEXTS[: FAMILY + 1]), np.zeros((*CONTEXTS, 2)), self._following, spreads)
-        habits = self._with_shapes(self._with_shifts(self._with_lambda(blank), by_count=True))
-        habits = self._with_lambdas_by_count(habits)
+        warps, shifts = np.tile(np.identity(2), (*CONTEXTS, 1, 1)), np.zeros((*CONTEXTS, 2))
+        habits = self._with_warps(self._with_lambda(Habits(centres, warps, shifts, self._following, spreads)))
+        habits = self._with_shapes(self._with_shifts(habits, by_count=True))
         fits = self._fit(habits, leaning=True)
         habits.centres[:, SCALE] = self._by_family(fits.summary[:, [LOG_SIGMA]])[:, 0]
         players, groups = fit_spreads(modes_of(fits), habits.centres[self._families, SCALE], self._players)
@@ -95,55 +93,55 @@ class LeagueFit:
         """The league's one λ, from how locations answer to the count. Shifts by count would hide that."""
 
         def evidence(log_lambda: float) -> float:
-            habits.log_lambdas[:] = log_lambda
+            habits.centres[:, LOG_LAMBDA] = log_lambda
             return float(self._fit(self._with_shifts(habits, by_count=False)).summary[:, EVIDENCE].sum())
 
         logs = np.log(_LAMBDAS)
         heights = np.array([evidence(log) for log in logs])
         near = np.argsort(np.abs(logs - logs[heights.argmax()]))[:3]
         fine = np.linspace(logs[near].min(), logs[near].max())
-        habits.log_lambdas[:] = fine[np.polyval(np.polyfit(logs[near], heights[near], 2), fine).argmax()]
+        habits.centres[:, LOG_LAMBDA] = fine[np.polyval(np.polyfit(logs[near], heights[near], 2), fine).argmax()]
         return habits
 
-    def _with_lambdas_by_count(self, habits: Habits) -> Habits:
-        """Noise is the same in every count, so where locations scatter more, aims do."""
-        fits = self._fit(habits)
-
-        def densities(batch: Batch, groups: slice) -> Array:
-            own = take(fits, np.arange(groups.start, groups.stop))
-            own.style[:, GROUP] -= groups.start
-            workspace = Workspace(batch, own)
-            _, _, columns = workspace.throws_of(np.arange(len(batch)))
-            cells = np.ravel_multi_index(tuple(ALL_STATES[batch.throws.code, : FAMILY + 1].T), habits.log_lambdas.shape)
-            return np.bincount(cells, workspace.evaluate(own.point)[columns], habits.log_lambdas.size)
-
-        trials = (habits._replace(log_lambdas=habits.log_lambdas + factor) for factor in _COUNT_FACTORS)
-        logs = np.array([sum(self._each_batch(self._with_shifts(trial, by_count=True), densities)) for trial in trials])
-        logs -= 0.5 * (_COUNT_FACTORS[:, None] / _COUNT_SPREAD) ** 2
-        chances = np.exp(logs - logs.max(axis=0))
-        factors = (_COUNT_FACTORS @ chances / chances.sum(axis=0)).reshape(CONTEXTS[: FAMILY + 1])
-        usage = self._model.usage.sum(axis=(-2, -1))
-        # The aims' variance goes as 1 / λ. Each family's mean of that is kept.
-        log_lambdas = habits.log_lambdas + factors + np.log(np.average(np.exp(-factors), (0, 1), usage))
-        return self._with_shifts(habits._replace(log_lambdas=log_lambdas), by_count=True)
+    def _with_warps(self, habits: Habits) -> Habits:
+        """Noise is the same in every context, so where locations scatter otherwise than usual, aims do."""
+        misses = self._less_means(self._throws.as_read - habits.following * self._throws.origin, self._contexts)
+        misses = self._less_means(misses, 2 * self._throws.group + KNOWN[self._contexts, STAND])
+        squares = self._less_means((misses[:, :, None] * misses[:, None]).reshape(-1, 4), self._throws.group)
+        sums = self._sums(np.column_stack([np.ones(len(squares)), squares]))
+        sums += np.flip(sums, (THROWS, STAND)) * [1, 1, -1, -1, 1]
+        excess = _shrunk(sums, _SHAPE_PITCHES).reshape(*CONTEXTS, 2, 2)
+        aims = self._aims(habits)
+        aims -= aims.mean(axis=1, keepdims=True)
+        clouds = (aims.swapaxes(1, 2) @ aims / aims.shape[1]).reshape(excess.shape)
+        usage = np.broadcast_to(self._model.usage[..., None, None], excess.shape)
+        usual = np.average(clouds, (BALLS, STRIKES, STAND), usage, keepdims=True)
+        return habits._replace(warps=_root(usual + excess) @ np.linalg.inv(_root(clouds)))
 
     def _with_shifts(self, habits: Habits, by_count: bool) -> Habits:
         """In each context, the league's mean location less the softmax's mean aim."""
+        plain = self._aims(habits).mean(axis=1)
+        aims = np.einsum("cij,cj->ci", habits.warps.reshape(-1, 2, 2), plain)
+        misses = self._throws.as_read - habits.following * self._throws.origin - plain[self._contexts]
+        sums = self._sums(np.column_stack([np.ones(len(misses)), misses]))
+        shifts = _shrunk(sums, _PRIOR_PITCHES if by_count else 1e15)
+        return habits._replace(shifts=shifts + (plain - aims).reshape(shifts.shape))
+
+    def _aims(self, habits: Habits) -> Array:
+        """[context, draw, x or y] from the softmax."""
         states = np.column_stack([KNOWN, np.full(len(KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
-        centres, ladder, aims = habits.centres[KNOWN[:, FAMILY]], self._setting.ladder, np.empty((len(KNOWN), 2))
-        for index in np.unique(rungs := ladder.nearest(centres[:, BELIEVED])):
-            rung, rows = ladder.rungs[index], np.flatnonzero(rungs == index)
-            lambdas, phases = habits.lambdas[rows], np.full(len(rows), 0.5)
-            aims[rows] = softmax_draws(rung.targets, rung.gaps(states), rows, lambdas, phases, 1024).mean(axis=1)
-        shifts = self._throws.as_read - habits.following * self._throws.origin - aims[self._contexts]
-        counts, *sums = (
-            np.bincount(self._contexts, column, len(KNOWN)).reshape(12, -1) for column in (None, *shifts.T)
+        ladder, rows = self._setting.ladder, np.arange(len(KNOWN))
+        rung, lambdas = (
+            ladder.rungs[ladder.nearest(habits.centres[0, BELIEVED])],
+            np.exp(habits.centres[KNOWN[:, FAMILY], LOG_LAMBDA]),
         )
-        means = []
-        for total in sums:
-            usual = total.sum(axis=0) / (counts.sum(axis=0) + 1)
-            means.append((by_count * total + _PRIOR_PITCHES * usual) / (by_count * counts + _PRIOR_PITCHES))
-        return habits._replace(shifts=np.stack(means, axis=-1).reshape(*CONTEXTS, 2))
+        return softmax_draws(rung.targets, rung.gaps(states), rows, lambdas, np.full(len(rows), 0.5), 1024)
+
+    def _sums(self, values: Array) -> Array:
+        """[*context, column], of values by pitch."""
+        return np.stack([np.bincount(self._contexts, column, len(KNOWN)) for column in values.T], -1).reshape(
+            *CONTEXTS, -1
+        )
 
     def _with_shapes(self, habits: Habits) -> Habits:
         fits, shape = self._fit(habits), slice(STRETCH, TILT + 1)
@@ -158,29 +156,20 @@ class LeagueFit:
         )
 
     def _fit(self, habits: Habits, leaning: bool = False) -> Fits:
-        """Each group in the habitual style."""
-
-        def run(batch: Batch, groups: slice) -> Fits:
-            fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
-            Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
-            fits.style[:, GROUP] += groups.start
-            return fits
-
-        return join(self._each_batch(habits, run, leaning))
-
-    def _each_batch(
-        self, habits: Habits, work: Callable[[Batch, slice], Outcome], leaning: bool = False
-    ) -> list[Outcome]:
-        """Unless they are held still, pitchers' own leans take up what the league's habits miss."""
+        """Each group in the habitual style. Unless held still, their leans take up what the league's habits miss."""
         league = habits.by_state(self._model.usage)
         self._domain.league = league._replace(leads=league.leads * leaning)
+        batch_of = (self._sizes.cumsum() // _BATCH_PITCHES)[self._throws.group]
 
-        def run(groups: slice) -> Outcome:
-            throws = self._throws.take((self._throws.group >= groups.start) & (self._throws.group < groups.stop))
-            return work(Batch(self._setting, throws._replace(group=throws.group - groups.start)), groups)
+        def run(number: int) -> Fits:
+            throws = self._throws.take(batch_of == number)
+            batch = Batch(self._setting, throws._replace(group=throws.group - throws.group.min()))
+            fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
+            Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
+            fits.style[:, GROUP] += throws.group.min()
+            return fits
 
-        starts = run_starts(self._sizes.cumsum() // _BATCH_PITCHES)
-        return self._workers.map(run, [slice(*ends) for ends in pairwise(starts)])
+        return join(self._workers.map(run, np.unique(batch_of)))
 
     def _by_family(self, values: Array) -> Array:
         """The mean of each column over a family's groups."""
@@ -195,3 +184,14 @@ class LeagueFit:
             / np.maximum(np.bincount(labels), 1)[:, None]
         )
         return np.asarray(values - means[labels])
+
+
+def _shrunk(sums: Array, pitches: float) -> Array:
+    """Each context's means, from its count and sums, with so many pitches added at the mean of all its counts."""
+    overall = sums.sum(axis=(BALLS, STRIKES))
+    return np.asarray((sums[..., 1:] + pitches * overall[..., 1:] / (overall[..., :1] + 1)) / (sums[..., :1] + pitches))
+
+
+def _root(covariances: Array) -> Array:
+    variances, axes = np.linalg.eigh(covariances)
+    return np.asarray(axes * np.sqrt(variances.clip(_LEAST_SCATTER**2))[..., None, :] @ axes.swapaxes(-1, -2))

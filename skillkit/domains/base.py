@@ -60,9 +60,9 @@ class Outline(NamedTuple):
 class League(NamedTuple):
     """The robust model's prior for a domain's usual players, who share one style: the habitual one."""
 
-    centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log believed σ]
-    lambdas: NDArray[np.float64]  # [code], of their softmax
-    habits: NDArray[np.float64]  # [code, x or y]: how far they aim from where the softmax does
+    centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log λ or log believed σ]
+    warps: NDArray[np.float64]  # [code, 2, 2]: they aim at this times the softmax's target, plus
+    shifts: NDArray[np.float64]  # [code, x or y]
     leads: NDArray[np.float64]  # [code]: each one's aim moves by this times a lean, which spreads as offsets do
     following: float  # how much of a shift in the origin their aim follows
     spreads: Mapping[str, float]  # of log σ between `players` and a player's `groups`; of `shape` and `offset`

@@ -19,9 +19,7 @@ from ..kernels.styles import (
     FAVOURITE,
     FIRST_BLOCK,
     GROUP,
-    HABIT_LAMBDA,
     HABITUAL,
-    LEAD,
     LEAN,
     LEVEL,
     LOG_LAMBDA,
@@ -142,8 +140,6 @@ class Appraiser:
             batch.situations[throws],
         )
         planned, block = np.zeros((len(throws), _DRAWS, 2)), blocks(fits.point)[chosen, situations]
-        usual_lambdas, leads = batch.packed.columns[[[HABIT_LAMBDA], [LEAD]], batch.rows[throws]]
-        usual_lambdas = np.where(style[:, HABITUAL], usual_lambdas, 1)
         for rung in np.unique(style[style[:, PLAN] == POINT, RUNG]).tolist():
             rows = np.flatnonzero((style[:, PLAN] == POINT) & (style[:, RUNG] == rung))
             planned[rows] = batch.memos.plans(rung).whole(states[rows])[states[rows], None, :2, style[rows, LEVEL]]
@@ -151,12 +147,16 @@ class Appraiser:
             rows = np.flatnonzero((style[:, PLAN] == SOFTMAX) & (style[:, RUNG] == rung))
             rows = rows[np.argsort(states[rows])]
             for span, gaps, at in batch.memos.gaps(rung).pieces(states[rows]):
-                lambdas = np.exp(point[rows[span], LOG_LAMBDA]) * usual_lambdas[rows[span]]
+                lambdas = np.exp(point[rows[span], LOG_LAMBDA])
                 planned[rows[span]] = softmax_draws(
                     self._ladder.rungs[rung].targets, gaps, at, lambdas, phases[rows[span]], _DRAWS
                 )
-        shifts = style[:, HABITUAL, None] * batch.shifts[throws] + block[:, LEAN : LEAN + 2] * leads[:, None]
-        planned += (block[:, OFFSET : OFFSET + 2] + shifts)[:, None]
+        if league := batch.league:
+            rows = np.flatnonzero(style[:, HABITUAL])
+            codes = batch.throws.code[throws[rows]]
+            shifts = batch.shifts[throws[rows]] + block[rows, LEAN : LEAN + 2] * league.leads[codes, None]
+            planned[rows] = planned[rows] @ league.warps[codes].swapaxes(1, 2) + shifts[:, None]
+        planned += block[:, None, OFFSET : OFFSET + 2]
         origins = (batch.throws.as_read - batch.throws.position)[throws, None]
         favourites = point[:, FAVOURITE:FIRST_BLOCK].reshape(len(throws), -1, 2) - origins
         share = shares(fits)[chosen, situations]

@@ -91,11 +91,11 @@ class Batch:
         return Memos(self.ladder.rungs, self.ladder.perfect, states, _MEMO_BYTES), by_throw
 
     def _league_shifts(self) -> Positions:
-        """From the target that a plan picks to the place that a player of the league then aims at."""
+        """From the warped target that a plan picks to the place that a player of the league then aims at."""
         league, throws = self.league, self.throws
         if league is None:
             return np.zeros_like(throws.position)
-        return league.habits[throws.code] - (1 - league.following) * (throws.as_read - throws.position)
+        return league.shifts[throws.code] - (1 - league.following) * (throws.as_read - throws.position)
 
     def _pack(self) -> tuple[styles.Packed, Index]:
         throws, domain, background = self.throws, self.setting.domain, self.setting.background
@@ -113,7 +113,7 @@ class Batch:
         columns[styles.PLAN_X : styles.PLAN_Y + 1, rows] = positions.T
         columns[styles.HABIT_X : styles.HABIT_Y + 1, rows] = (positions - self.shifts).T
         if self.league:
-            columns[styles.HABIT_LAMBDA, rows] = self.league.lambdas[throws.code]
+            columns[styles.WARP : styles.RANDOM, rows] = self.league.warps[throws.code].reshape(-1, 4).T
             columns[styles.LEAD, rows] = self.league.leads[throws.code]
         columns[styles.NARROWING, rows], columns[styles.LIVE, rows] = 1 / self.scales, 1
         columns[styles.STRAY, rows], columns[styles.RANDOM :, rows] = background.stray(positions), random

@@ -18,13 +18,12 @@ from ..kernels.styles import (
     RUNG,
     SCALE,
     SOFTMAX,
-    TILT,
     Fits,
 )
 from .batch import Batch, Index
 from .rungs import LEVELS, RUNG_STEP
 
-BELIEVED = TILT + 1  # the last of a league's centres
+BELIEVED = LOG_LAMBDA + 1  # the last of a league's centres
 _SHAPE, _LAMBDA, _OFFSET = 0.1, 1.0, 0.12  # spreads: of logarithms, and of the offset in units of σ
 _NO_PLAN, _SOFTMAX, _DECEPTIVE, _FLIP, _BEST = 0.3, 0.3, 0.1, 0.1, 0.2  # the chance of each kind of plan
 _FAVOURITE, _ANOTHER = 0.15, 0.55  # the chance of a favourite beside a plan, and of one more favourite
@@ -61,13 +60,7 @@ class Priors:
         if self._league:
             rows, spreads = style[:, HABITUAL] == 1, self._league.spreads
             prior[rows, :BELIEVED] = self.centres[groups[rows], :BELIEVED]
-            prior[rows, LOG_LAMBDA:] = (
-                0,
-                spreads["shape"],
-                _HABITUAL_LAMBDA,
-                spreads["offset"],
-                math.log(_HABITUAL_ODDS),
-            )
+            prior[rows, BELIEVED:] = spreads["shape"], _HABITUAL_LAMBDA, spreads["offset"], math.log(_HABITUAL_ODDS)
         return prior
 
     def log_beliefs(self, rungs: Index, log_sigmas: NDArray[np.float64]) -> NDArray[np.float64]:

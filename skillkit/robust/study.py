@@ -18,7 +18,7 @@ from .appraisal import Appraiser
 from .batch import Batch, Index, Setting, fingerprints, spans
 from .curves import MOST_STEPS, SHIFTS, History, smooth
 from .fits import Workspace, posterior, take
-from .pooling import MEAN, WEIGHT, moments
+from .pooling import MEAN, WEIGHT, Pool, moments
 from .rungs import Ladder
 from .search import MOST_FITS, Search
 from .tails import with_wild_misses
@@ -122,7 +122,12 @@ class Study:
 
     def log_densities(self, fitted: Throws, judged: Throws) -> NDArray[np.float64]:
         """How well each group's `fitted` throws predict each of its `judged` ones."""
-        fits, batch = Search(Batch(self._setting, fitted)).run(), Batch(self._setting, judged)
+        search, batch = Search(Batch(self._setting, fitted)), Batch(self._setting, judged)
+        fits = search.run()
+        modes = modes_of(fits)
+        pool = Pool(modes, search.priors.centres[:, SCALE], np.arange(len(modes)), self.domain.league)
+        pooled = np.log(np.concatenate([part.summary()[0] for part in pool.posteriors(modes, None)]))
+        fits.point[:, SCALE] += (pooled - moments(modes)[0])[fits.style[:, GROUP]]
         workspace = Workspace(batch, fits)
         fit, throws, columns = workspace.throws_of(np.arange(len(fits.style)))
         densities = np.exp(workspace.evaluate(fits.point)[columns], dtype=np.float64) * posterior(fits)[fit]

@@ -46,10 +46,12 @@ def log_densities(batch, fits):
     return workspace.evaluate(fits.point)[workspace.throws_of(FIRST)[2]]
 
 
-def softmax_density(rung, state, steepness, miss, covariance):
+def softmax_density(rung, state, steepness, miss, covariance, warp=((1, 0), (0, 1))):
     targets = rung.targets
     chances = naive.softmax(steepness * rung.gaps(state[None])[0].astype(float)) * targets.weight
-    return chances @ multivariate_normal(miss, covariance).pdf(np.column_stack([targets.x, targets.y])) / chances.sum()
+    return (
+        chances @ multivariate_normal(miss, covariance).pdf((warp @ np.array([targets.x, targets.y])).T) / chances.sum()
+    )
 
 
 @given(generators, st.sampled_from([s.NO_PLAN, s.POINT, s.SOFTMAX]), st.integers(1, s.MOST_FAVOURITES))
@@ -90,8 +92,9 @@ def test_a_habitual_pitchs_density(random):
     block[:, : s.WEIGHT] = random.normal(0, 0.2, (len(block), s.WEIGHT))
     rung, expected = batch.ladder.rungs[fits.style[0, s.RUNG]], []
     for place, code, own in zip(batch.throws.position, batch.throws.code, block[batch.situations], strict=True):
-        miss = place - league.habits[code] - own[s.OFFSET : s.WEIGHT] - own[s.LEAN : s.OFFSET] * league.leads[code]
-        expected.append(softmax_density(rung, Baseball.recurring_states[code], league.lambdas[code], miss, covariance))
+        miss = place - league.shifts[code] - own[s.OFFSET : s.WEIGHT] - own[s.LEAN : s.OFFSET] * league.leads[code]
+        state, steepness = Baseball.recurring_states[code], np.exp(fits.point[0, s.LOG_LAMBDA])
+        expected.append(softmax_density(rung, state, steepness, miss, covariance, league.warps[code]))
     np.testing.assert_allclose(np.exp(log_densities(batch, fits)), expected, rtol=1e-3, atol=1e-5)
 
 
