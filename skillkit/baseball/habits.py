@@ -32,7 +32,9 @@ class Habits(NamedTuple):
         leads = (ahead - np.average(ahead, weights=usage.ravel())) * _LEAN / self.spreads["offset"]
         chances = memberships(ALL_STATES[:: STATES[-1]], usage)
         tables = centres, self.warps.reshape(-1, 4), self.shifts.reshape(-1, 2), leads
-        centres, warps, shifts, leads = ((chances @ table).repeat(STATES[-1], axis=0) for table in tables)
+        centres, warps, shifts, leads = (
+            np.einsum("sc,c...->s...", chances, table).repeat(STATES[-1], axis=0) for table in tables
+        )
         return League(centres, warps.reshape(-1, 2, 2), shifts, leads, self.following, self.spreads)
 
     def write(self, group: h5py.Group) -> None:
