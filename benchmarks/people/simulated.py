@@ -60,10 +60,12 @@ def people(players: int, seed: int, workers: Workers) -> Iterator[dict[str, Any]
     for name, sigmas in _PEOPLES_SIGMAS.items():
         design = Design(agents, {}, _PEOPLES_THROWS, seed, sigmas=sigmas)
         outcomes = {
-            agent: (found["sigma"] / truth - 1, (found["sigma_low"] <= truth) & (truth <= found["sigma_high"]))
+            agent: np.array(
+                [found["sigma"] / truth - 1, (found["sigma_low"] <= truth) & (truth <= found["sigma_high"])]
+            )
             for agent, truth, found in estimates(name, design, players, workers)
         }
-        for agent, (errors, covered) in [*outcomes.items(), ("all", np.concatenate(list(outcomes.values()), axis=1))]:
+        for agent, (errors, covered) in (outcomes | {"all": np.hstack(list(outcomes.values()))}).items():
             rms, bias = np.mean(errors**2) ** 0.5, errors.mean()
             yield {"domain": name, "agent": agent, "rms": rms, "bias": bias, "coverage": covered.mean()}
 

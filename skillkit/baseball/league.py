@@ -130,18 +130,14 @@ class LeagueFit:
     def _aims(self, habits: Habits) -> Array:
         """[context, draw, x or y] from the softmax."""
         states = np.column_stack([KNOWN, np.full(len(KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
-        ladder, rows = self._setting.ladder, np.arange(len(KNOWN))
-        rung, lambdas = (
-            ladder.rungs[ladder.nearest(habits.centres[0, BELIEVED])],
-            np.exp(habits.centres[KNOWN[:, FAMILY], LOG_LAMBDA]),
-        )
+        ladder, rows, centres = self._setting.ladder, np.arange(len(KNOWN)), habits.centres[KNOWN[:, FAMILY]]
+        rung, lambdas = ladder.rungs[ladder.nearest(centres[0, BELIEVED])], np.exp(centres[:, LOG_LAMBDA])
         return softmax_draws(rung.targets, rung.gaps(states), rows, lambdas, np.full(len(rows), 0.5), 1024)
 
     def _sums(self, values: Array) -> Array:
         """[*context, column], of values by pitch."""
-        return np.stack([np.bincount(self._contexts, column, len(KNOWN)) for column in values.T], -1).reshape(
-            *CONTEXTS, -1
-        )
+        sums = [np.bincount(self._contexts, column, len(KNOWN)) for column in values.T]
+        return np.array(sums, np.float64).T.reshape(*CONTEXTS, -1)
 
     def _with_shapes(self, habits: Habits) -> Habits:
         fits, shape = self._fit(habits), slice(STRETCH, TILT + 1)
