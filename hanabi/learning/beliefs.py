@@ -14,9 +14,10 @@ from ..kernels.bits import LANES
 from ..kernels.state import Bytes2, Games
 from ..policies import Player
 from ..rules import Rules
+from .devices import sent
 from .network import BeliefNetwork
 from .optimiser import Optimiser
-from .q_learning import View
+from .q_learning import Reading, View
 from .tables import LiveTables
 from .world import Hanabi
 
@@ -67,7 +68,7 @@ class LearnedBelief:
     def log_weights(self, games: Games, view: View) -> torch.Tensor:
         if not self.network.free:
             return self.network(view.features)
-        observations = torch.from_numpy(observations_of(games, self.rules)).to(view.features)
+        observations = sent(observations_of(games, self.rules), view.features.device).to(view.features)
         return self.network(torch.cat([view.features, observations], dim=1))
 
 
@@ -102,12 +103,12 @@ class BeliefLearner:
         self._belief, self._world, self._target, self._own, self._others = belief, world, target, own, others
         self.samples = len(own.states) + sum(len(tables.states) for _, tables in others)
 
-    def step(self, rate: float) -> dict[str, float]:
+    def step(self, rate: float) -> Reading:
         own = self._own.states
         games = joined([own, self._bootstrapped()]) if self._others else own
         log_weights = self._belief.log_weights(games, self._world.look(games))
         losses, gradients = score_hands(games, log_weights.detach().exp().cpu().numpy())
-        log_weights.backward(torch.from_numpy(gradients / len(games)).to(log_weights.device))
+        log_weights.backward(sent(gradients / len(games), log_weights.device))
         self.optimiser.step(rate)
 
         # No state comes twice, so these are losses on new data. An eighth of the games is enough to compare.

@@ -11,8 +11,10 @@ from ...errors import InputError
 from ...kernels.jit import Index1
 from ..batches import taken
 from ..kernels import features
+from .devices import sent
 from .optimiser import Optimiser
 from .positions import Positions
+from .q_learning import Reading
 from .world import Agent
 
 _HELD_OUT = 10  # one game in so many
@@ -24,12 +26,8 @@ class CloneLearner:
     """A few thousand games are soon learned by heart, so the agent keeps the weights that do best on unseen ones."""
 
     def __init__(self, agent: Agent, positions: Positions, batch: int, random: np.random.Generator) -> None:
-        self._agent, self._student, self._games, self._random = (
-            agent,
-            copy.deepcopy(agent.network),
-            positions.games,
-            random,
-        )
+        self._agent, self._games, self._random = agent, positions.games, random
+        self._student = copy.deepcopy(agent.network)
         self.optimiser, self.samples = Optimiser(self._student), batch
         self._actions = np.empty_like(positions.moves)
         features.actions_of(positions.games, positions.moves, self._actions)
@@ -40,7 +38,7 @@ class CloneLearner:
         self._held_out = held_out[:: math.ceil(len(held_out) / _MOST_HELD_OUT)]
         self._best = self._tested(agent.network)
 
-    def step(self, rate: float) -> dict[str, float]:
+    def step(self, rate: float) -> Reading:
         self._loss(self._student, self._random.choice(self._training, self.samples))[0].backward()
         self.optimiser.step(rate)
         if self.optimiser.steps % _CHECK_PERIOD == 0 and (tested := self._tested(self._student)) < self._best:
@@ -57,6 +55,6 @@ class CloneLearner:
         view = self._agent.world.look(taken(self._games, rows))
         logits = network(view.features)[1]
         illegal = view.action_sets[:, None] >> np.arange(features.ACTIONS) & 1 == 0
-        logits = logits.masked_fill(torch.from_numpy(illegal).to(logits.device), -math.inf)
-        labels = torch.from_numpy(self._actions[rows]).to(logits.device)
+        logits = logits.masked_fill(sent(illegal, logits.device), -math.inf)
+        labels = sent(self._actions[rows], logits.device)
         return cross_entropy(logits, labels), (logits.argmax(dim=1) == labels).float().mean()

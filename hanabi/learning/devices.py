@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...kernels.jit import CPU_FEATURES
@@ -30,6 +32,15 @@ def working_type(device: torch.device) -> torch.dtype:
     else:
         native = "+avx512bf16" in CPU_FEATURES
     return torch.bfloat16 if native else torch.float32
+
+
+def sent(array: NDArray[Any], device: torch.device) -> torch.Tensor:
+    """An array on a device. A GPU's queue is not waited for, so the simulator can go on."""
+    return torch.from_numpy(array).to(device, non_blocking=True)
+
+
+def device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from .cloning import CloneLearner
 from .devices import working_type
 from .network import BeliefNetwork, QNetwork
 from .optimiser import Optimiser
-from .q_learning import Imagine, QLearner, QSettings
+from .q_learning import Imagine, QLearner, QSettings, Reading
 from .settings import Settings
 from .tables import LiveTables, RecordedTables, Room
 from .world import Agent, Hanabi
@@ -36,7 +36,7 @@ class Learner(Protocol):
     optimiser: Optimiser
     samples: int  # per step
 
-    def step(self, rate: float) -> dict[str, float]: ...
+    def step(self, rate: float) -> Reading: ...
 
 
 class Job(NamedTuple):

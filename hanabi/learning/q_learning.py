@@ -22,9 +22,11 @@ from numpy.typing import NDArray
 from ...kernels.jit import Flags1, Index1, Index2
 from ..batches import seeds
 from ..kernels import choices
+from .devices import sent
 from .optimiser import Optimiser
 
 States = NDArray[Any]
+Reading = dict[str, float | torch.Tensor]  # a tensor stays on its device until a curve needs it
 
 _STEPS_PER_ROUND = 10  # a new network looks this much further ahead; with a long view at once it never stops bombing
 _ANCHOR = 0.002  # holds the best advantage near zero, where bfloat16 is precise
@@ -89,7 +91,7 @@ class QLearner:
         self._settings, self._random, self._untrained = settings, random, untrained
         self._rates = random.permutation(np.geomspace(*settings.exploration, self.samples, dtype=np.float32))
 
-    def step(self, rate: float) -> dict[str, float]:
+    def step(self, rate: float) -> Reading:
         """Learn from one move of every real game."""
         states, settings = self._tables.states, self._settings
         view = self._world.look(states)
@@ -101,7 +103,7 @@ class QLearner:
         fictitious, usable = self._imagine(states, view)
         returns = self._returns(fictitious, trials)
 
-        targets, tried, weights = (torch.from_numpy(array).to(values.device) for array in (returns, trials, usable))
+        targets, tried, weights = (sent(array, values.device) for array in (returns, trials, usable))
         predicted = advantages.gather(1, tried)
         errors = predicted - targets
         value_loss = ((values - targets[:, 0]).square() * weights).mean()
@@ -112,7 +114,7 @@ class QLearner:
         actions = trials[:, 0].copy()
         choices.explore(view.action_sets, seeds(self._random, len(states)), self._rates, actions)
         self._tables.advance(actions)
-        return {"value_loss": value_loss.item(), "contrast_loss": contrast_loss.item()}
+        return {"value_loss": value_loss.detach(), "contrast_loss": contrast_loss.detach()}
 
     @torch.no_grad()
     def _returns(self, fictitious: States, trials: Index2) -> NDArray[np.float32]:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from ..batches import advance, new_games, scores_of
 from ..policies import SUFFIX, level_file, levels_in
 from .checkpoints import RUN, Tensors, read_tensors, save_agent, write_tensors
 from .curves import MEASURES, Point, plot_curves, write_curves
-from .devices import choose_device, torch_threads
+from .devices import choose_device, device_name, torch_threads
 from .hierarchy import Hierarchy, Phase
 from .settings import Settings
 
@@ -27,6 +26,8 @@ CHECKPOINT, CURVES, FIGURE = f"checkpoint{SUFFIX}", "curves.h5", "curves.png"
 _POINTS = 12  # per phase, at least
 _LONGEST_GAP, _SHORTEST_SAVE_GAP = 20.0, 3.0  # seconds between points, and between checkpoints
 _CURVE_GAMES, _FINAL_GAMES = 128, 1024
+
+Readings = dict[int, dict[str, list[float | torch.Tensor]]]  # by level and measure
 
 
 @dataclass
@@ -39,6 +40,9 @@ class Standing:
     seconds: float = 0.0
     core_seconds: float = 0.0
     points: list[Point] = field(default_factory=list)
+
+    def spent(self) -> Point:
+        return {"samples": self.samples, "seconds": self.seconds, "core_seconds": self.core_seconds}
 
 
 def run_training(
@@ -94,8 +98,10 @@ class Trainer:
         advance_bar(100 * sum(shares[: standing.phase]) + 100 * standing.done * sum(shares[standing.phase :][:1]))
         for phase, share in list(zip(phases, shares, strict=True))[standing.phase :]:
             self._train_phase(phase, share, advance_bar)
-            for level in range(1, max((job.level for job in phase.jobs if job.is_policy), default=0) + 1):
-                self._save_level(level)
+            trained = {job.level for job in phase.jobs if job.is_policy}
+            for level in range(1, max(trained, default=0) + 1):
+                if level in trained or not level_file(self._run, level).exists():  # the latter came from `start`
+                    self._save_level(level)
             standing.phase, standing.done = standing.phase + 1, 0.0
             del self._state["optimisers"]
             self._save()
@@ -108,7 +114,7 @@ class Trainer:
         self._state["optimisers"] = torch.nn.ModuleList(learner.optimiser for learner in learners)
         if standing.done:
             self._restore("optimisers")
-        readings: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        readings: Readings = defaultdict(lambda: defaultdict(list))
         step, noted_done, noted_at = 0, standing.done, standing.seconds
         while standing.done < 1:
             started, core_started, samples = time.perf_counter(), time.process_time(), 0
@@ -135,12 +141,12 @@ class Trainer:
                 if time.monotonic() > self._saved_at + _SHORTEST_SAVE_GAP:
                     self._save()
 
-    def _note(self, phase: Phase, readings: dict[int, dict[str, list[float]]]) -> None:
+    def _note(self, phase: Phase, readings: Readings) -> None:
         """Add a point to each level's curves."""
         standing = self._standing
-        clock = {"samples": standing.samples, "seconds": standing.seconds, "core_seconds": standing.core_seconds}
         for level, reading in readings.items():
-            point = {"level": level, **clock, **{name: fmean(values) for name, values in reading.items()}}
+            means = {name: float(sum(values)) / len(values) for name, values in reading.items()}
+            point = {"level": level, **standing.spent(), **means}
             if not np.isfinite(list(point.values())).all():
                 raise InputError("training has diverged; try again with a lower --rate")
             if any(job.is_policy for job in phase.jobs):
@@ -155,8 +161,10 @@ class Trainer:
         return float(scores_of(games).mean())
 
     def _save_level(self, level: int) -> None:
-        provenance = {"level": level, "seed": self._settings.seed}
-        save_agent(level_file(self._run, level), self._hierarchy.agents[level], self._settings.game, provenance)
+        agent = self._hierarchy.agents[level]
+        machine = {"device": device_name(agent.world.device), "threads": torch.get_num_threads()}
+        provenance = {"level": level, "settings": asdict(self._settings), **self._standing.spent(), **machine}
+        save_agent(level_file(self._run, level), agent, self._settings.game, provenance)
 
     def _save(self) -> None:
         settings, standing = asdict(self._settings), self._standing
