@@ -66,7 +66,8 @@ class Hierarchy:
             for level in self.levels[self._first - 1 :]:
                 self.agents[level] = Agent(QNetwork(settings.width), self._world)
                 if level > 1 or settings.belief == "free":
-                    network = BeliefNetwork(self.rules.observation_size * (settings.belief == "free"))
+                    observed = self.rules.observation_size * (settings.belief == "free")
+                    network = BeliefNetwork(settings.belief_width, observed)
                     self.beliefs[level - 1] = LearnedBelief(network, self.rules, random, settings.penalty)
         self.networks = torch.nn.ModuleDict(
             {f"policy-{level}": agent.network for level, agent in self.agents.items()}

@@ -7,7 +7,6 @@ from ..kernels.beliefs import FREE_TRAITS, TRAITS
 from ..kernels.features import ACTIONS, OWN_START, OWN_WIDTH, PARTNER_START, PARTNER_WIDTH, SLOTS, WIDTH
 
 _VALUE_PARTS = 12  # bfloat16 has eight bits, so a value of 25 needs to be a sum of smaller numbers
-_BELIEF_WIDTH, _SLOT_WIDTH = 256, 64
 _LOG_WEIGHT_LIMIT = 6  # keeps a product of weights within float32
 
 
@@ -55,19 +54,20 @@ class QNetwork(nn.Module):
 class BeliefNetwork(nn.Module):
     """Gives each slot the log weights of `kernels.beliefs`. A free one also reads the standard observation."""
 
-    def __init__(self, observation_size: int = 0) -> None:
+    def __init__(self, width: int, observation_size: int = 0) -> None:
         super().__init__()
+        slot_width = width // 4
         self.free = observation_size > 0
         self.context = nn.Sequential(
-            _linear(WIDTH + observation_size, _BELIEF_WIDTH), nn.ReLU(True), _linear(_BELIEF_WIDTH, SLOTS * _SLOT_WIDTH)
+            _linear(WIDTH + observation_size, width), nn.ReLU(True), _linear(width, SLOTS * slot_width)
         )
-        self.slot = _linear(OWN_WIDTH, _SLOT_WIDTH)
+        self.slot = _linear(OWN_WIDTH, slot_width)
         traits = FREE_TRAITS if self.free else TRAITS
         self.head = nn.Sequential(
-            nn.ReLU(True), _linear(_SLOT_WIDTH, _SLOT_WIDTH), nn.ReLU(True), _linear(_SLOT_WIDTH, traits)
+            nn.ReLU(True), _linear(slot_width, slot_width), nn.ReLU(True), _linear(slot_width, traits)
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        hidden = self.slot(_own_slots(features)) + self.context(features).view(-1, SLOTS, _SLOT_WIDTH)
+        hidden = self.slot(_own_slots(features)) + self.context(features).unflatten(1, (SLOTS, -1))
         raw = self.head(hidden).float()
         return raw * (1 + (raw / _LOG_WEIGHT_LIMIT).square()).rsqrt()

@@ -62,7 +62,7 @@ Imagine = Callable[[States, View], tuple[States, Flags1]]
 class QSettings:
     trials: int = 2  # actions tried from each state
     spread: float = 0.3  # an action this many points below the best is tried a quarter as often as an equal one
-    contrast: float = 8.0  # the weight of errors in differences between actions, against errors in the value
+    contrast: float = 24.0  # the weight of errors in differences between actions, against errors in the value
     horizon: float = 100.0  # in rounds; the discount per round is 1 - 1 / horizon
     exploration: tuple[float, float] = (0.1, 0.001)  # the range of the real games' rates of random moves
 
@@ -96,11 +96,10 @@ class QLearner:
         states, settings = self._tables.states, self._settings
         view = self._world.look(states)
         values, advantages = self._network(view.features)
+        fictitious, usable = self._imagine(states, view)
         trials = np.empty((len(states), settings.trials), np.int64)
         scores = advantages.detach().cpu().numpy()
         choices.trial_actions(scores, view.action_sets, seeds(self._random, len(states)), trials, settings.spread)
-
-        fictitious, usable = self._imagine(states, view)
         returns = self._returns(fictitious, trials)
 
         targets, tried, weights = (sent(array, values.device) for array in (returns, trials, usable))

@@ -30,6 +30,7 @@ class Settings:
     minutes: float | None = 10.0  # for the whole run
     samples: int | None = None  # in place of minutes
     width: int = 384
+    belief_width: int = 256
     batch: int = 1024
     rate: float = 0.0015
     temperature: float = 0.04  # in points; a belief describes the softmax of the level below
@@ -64,6 +65,7 @@ _RANGES = {
     "minutes": (0.001, 1_000_000),
     "samples": (1, 10**13),
     "width": (16, 2048),
+    "belief_width": (16, 2048),
     "batch": (16, 65_536),
     "rate": (0, 1),
     "temperature": (0, 25),

@@ -122,6 +122,7 @@ def train(
     records: Annotated[str | None, option("FILE", "The hanab.live games that a clone learns from.")] = None,
     player: Annotated[str | None, option("NAME", "Clone only this player, if there is one.  [default: human]")] = None,
     width: Annotated[int | None, option("N", "Of the policy's hidden layers.  [default: 384]")] = None,
+    belief_width: Annotated[int | None, option("N", "Of the belief's widest layer.  [default: 256]")] = None,
     batch: Annotated[int | None, option("N", "Games per step.  [default: 1024]")] = None,
     rate: Annotated[float | None, option("R", "The highest learning rate.  [default: 0.0015]")] = None,
     temperature: Annotated[float | None, option("T", "Of the policy that a belief describes.  [default: 0.04]")] = None,

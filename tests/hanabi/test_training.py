@@ -23,7 +23,7 @@ from skillkit.hanabi.learning.tables import LiveTables
 from skillkit.hanabi.learning.world import Hanabi
 from skillkit.hanabi.policies import BOTS, bot_player
 
-TINY = {"width": 16, "batch": 32, "samples": 200, "threads": 1}
+TINY = {"width": 16, "belief_width": 16, "batch": 32, "samples": 200, "threads": 1}
 STORED = Path(__file__).parent / "stored"
 CPU = torch.device("cpu")
 
@@ -77,7 +77,7 @@ def learned(target, behaviour):
     """A belief about one bot, trained mostly on the games of another."""
     torch.manual_seed(0)
     rules, random = Rules(), np.random.default_rng(0)
-    belief = LearnedBelief(BeliefNetwork().to(working_type(CPU)), rules, random)
+    belief = LearnedBelief(BeliefNetwork(256).to(working_type(CPU)), rules, random)
     own, other = LiveTables(rules, 16, random, target), LiveTables(rules, 112, random, behaviour)
     learner = BeliefLearner(belief, Hanabi(CPU), target, own, [(behaviour, other)])
     for step in range(150):
@@ -98,7 +98,7 @@ def test_a_belief_learns_its_targets_conventions_and_not_those_of_the_off_team_g
 
 
 def test_a_killed_run_resumes(tmp_path):
-    options = ["--levels", 2, "--samples", 12_000, "--width", 16, "--batch", 32, "--threads", 1]
+    options = ["--levels", 2, "--samples", 12_000, "--width", 16, "--belief-width", 16, "--batch", 32, "--threads", 1]
     with subprocess.Popen(
         command("hanabi", "train", "--out", tmp_path, *options), stderr=subprocess.DEVNULL
     ) as process:
