@@ -32,7 +32,8 @@ _CARD_NUMBERS = {(colour, rank + 1): colour * SIDE + rank for colour in range(SI
 _KINDS = {kind: kind for kind in (PLAY, DISCARD, COLOUR_HINT, RANK_HINT)}
 _BYTES = {number: number for number in range(128)}
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
-_NEXT_RECORD = re.compile(r"\n(?=\{)")  # where to go on after text that is not JSON
+_NEXT_RECORD = re.compile(r'\n(?=\{)|(?=\{\s{0,40}"(?:id|players|deck|actions|options)")')  # after text that is not JSON
+_LOOK_AHEAD = 64  # characters that finding it may take
 
 
 class BadRecord(InputError):
@@ -63,14 +64,14 @@ def read_entries(path: Path) -> Iterator[Entry]:
             text, at, more = text[at:] + (block or ""), 0, block is not None
             continue
         gap = (_NEXT_RECORD.search if skipping else _BETWEEN_RECORDS.match)(text, at)
-        end, skipping = gap.end() if gap else len(text) - more, not gap
+        end, skipping = gap.end() if gap else len(text) - more * _LOOK_AHEAD, not gap
         if gap and end == at < len(text):
             try:
                 value, end = decode(text, at)
             except (ValueError, RecursionError) as error:
-                if (broken := broken + 1) > _MOST_BROKEN:
-                    raise InputError(f"{path}: has over {_MOST_BROKEN:,} lines that are not JSON") from None
                 value, end, skipping = BadRecord(f"is not JSON ({getattr(error, 'msg', 'too large')})"), at + 1, True
+            if (broken := broken + (not isinstance(value, dict))) > _MOST_BROKEN:
+                raise InputError(f"{path}: has over {_MOST_BROKEN:,} entries that are not JSON objects")
             yield Entry(line, value)
         line, at = line + text.count("\n", at, end), end
 

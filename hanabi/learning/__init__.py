@@ -20,7 +20,8 @@ def train(
 ) -> list[dict[str, Any]]:
     """Train into the folder `out`, or resume the run that is there. Returns a record for each level.
 
-    `changes` are fields of `settings.Settings`, such as `levels`, `minutes` and `seed`.
+    `changes` are fields of `settings.Settings`, such as `levels`, `minutes` and `seed`. To resume, give
+    the same as before, or none.
     """
     wanted = requested(preset, changes)
     require("hanabi", "training")

@@ -1,6 +1,7 @@
 """Stored networks. The files are safetensors: numbers and JSON, and no code."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,9 +25,15 @@ Tensors = Mapping[str, torch.Tensor]
 
 
 def write_tensors(path: Path, kind: str, tensors: Tensors, details: Mapping[str, Any]) -> None:
-    metadata = {"format": kind, "format_version": str(FORMAT_VERSION), "details": json.dumps(details)}
+    local, text = {name: tensor.cpu() for name, tensor in tensors.items()}, json.dumps(details)
+    metadata = {"format": kind, "format_version": str(FORMAT_VERSION), "details": text, "crc32": _checksum(local, text)}
     with atomic_write(path) as file:
-        file.write(safetensors.torch.save({name: tensor.cpu() for name, tensor in tensors.items()}, metadata))
+        file.write(safetensors.torch.save(local, metadata))
+
+
+def _checksum(tensors: dict[str, torch.Tensor], details: str) -> str:
+    """Damaged weights would still play, only worse."""
+    return str(zlib.crc32(details.encode(), zlib.crc32(safetensors.torch.save(tensors))))
 
 
 @contextmanager
@@ -35,11 +42,15 @@ def read_tensors(path: Path, kind: str) -> Iterator[tuple[Tensors, dict[str, Any
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata, names = file.metadata(), file.keys()
+            if metadata["format"] != kind:
+                raise ValueError
+            if (version := int(metadata["format_version"])) > FORMAT_VERSION:
+                raise InputError(f"{path}: has format version {version}; upgrade skillkit to read it")
             tensors = {name: file.get_tensor(name).clone() for name in names}
-        if metadata["format"] != kind or not all(tensor.isfinite().all() for tensor in tensors.values()):
+        if metadata["crc32"] != _checksum(tensors, metadata["details"]):
             raise ValueError
-        if int(metadata["format_version"]) > FORMAT_VERSION:
-            raise InputError(f"{path}: has format version {metadata['format_version']}; upgrade skillkit to read it")
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            raise ValueError
         yield tensors, json.loads(metadata["details"])
     except InputError:
         raise

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, cast
 
 from ...errors import InputError, check_range
 
@@ -37,6 +37,10 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            value, kind = getattr(self, field.name), cast(type, field.type)
+            if not isinstance(value, kind) and not (isinstance(value, int) and isinstance(1.0, kind)):
+                raise InputError(f"{field.name} must be {getattr(kind, '__name__', kind)}, not {value!r}")
         for name, known in (("method", METHODS), ("belief", BELIEFS)):
             if getattr(self, name) not in known:
                 raise InputError(f"--{name} takes one of {', '.join(known)}")
@@ -97,8 +101,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def requested(preset: str | None, changes: dict[str, Any]) -> dict[str, Any]:
-    """The settings that a preset and the changes to it spell out. A change of None is no change."""
+def requested(preset: str | None, changes: dict[str, Any]) -> Settings | None:
+    """A preset with some changes, or None if neither is given. A change of None is no change."""
     if preset is not None and preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     if unknown := changes.keys() - {field.name for field in fields(Settings)}:
@@ -109,4 +113,4 @@ def requested(preset: str | None, changes: dict[str, Any]) -> dict[str, Any]:
         if value is not None
     }
     budget = {"minutes": None, "samples": None} if given.keys() & {"minutes", "samples"} else {}
-    return PRESETS[preset or "obl"] | budget | given
+    return Settings(**PRESETS[preset or "obl"] | budget | given) if preset or given else None

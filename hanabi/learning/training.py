@@ -46,7 +46,7 @@ class Standing:
 
 
 def run_training(
-    run: Path, wanted: dict[str, Any], device: str | None, threads: int | None, force: bool, progress: bool
+    run: Path, wanted: Settings | None, device: str | None, threads: int | None, force: bool, progress: bool
 ) -> list[dict[str, Any]]:
     if run.exists() and not run.is_dir():
         raise InputError(f"{run}: is not a folder")
@@ -54,7 +54,7 @@ def run_training(
     if files and not force:
         settings, standing, stored = _resumed(run, wanted)
     else:
-        settings, standing, stored = Settings(**wanted), Standing(), {}
+        settings, standing, stored = wanted or Settings(), Standing(), {}
     if settings.start and Path(settings.start).expanduser().resolve() == run.resolve():
         raise InputError("--start and --out name the same run")
     with Workers(threads) as workers, torch_threads(workers.threads):
@@ -68,14 +68,17 @@ def run_training(
     return _summary(standing.points)
 
 
-def _resumed(run: Path, wanted: dict[str, Any]) -> tuple[Settings, Standing, Tensors]:
+def _resumed(run: Path, wanted: Settings | None) -> tuple[Settings, Standing, Tensors]:
     if not (run / CHECKPOINT).exists():
         raise InputError(f"{run}: holds results but no checkpoint to resume; pass --force to replace them")
     with read_tensors(run / CHECKPOINT, RUN) as (stored, details):
         settings, standing = Settings(**details["settings"]), Standing(**details["standing"])
-    for name, value in wanted.items():
+    for name, value in asdict(wanted or settings).items():
         if value != (theirs := getattr(settings, name)):
-            raise InputError(f"{run}: holds a run with {name} {theirs}, not {value}; pass --force to replace it")
+            raise InputError(
+                f"{run}: holds a run with {name} {theirs}, not {value}; "
+                "give no settings to resume it, or pass --force to replace it"
+            )
     logging.getLogger("skillkit").warning("Resuming %s after %s samples.", run, f"{standing.samples:,}")
     return settings, standing, stored
 

@@ -98,6 +98,18 @@ def test_a_cut_line_costs_only_itself(write, caplog):
     assert "line 2: is not JSON" in caplog.text
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_damage_in_a_list_costs_only_one_game(write, caplog, indent):
+    text = json.dumps([GAME, GAME | {"id": 8}, GAME, GAME], indent=indent).replace(": 8", ": 8x")
+    assert replay(write(text, "games.json")) == [SUMMARY] * 3
+    assert "skipped 1 of 4 games" in caplog.text
+
+
+def test_a_table_of_numbers_is_refused_early(write):
+    with pytest.raises(InputError, match="over 1,000 entries"):
+        replay(write("1,2,3\n" * 500, "throws.csv"))
+
+
 def test_a_game_that_was_ended_early_keeps_its_score(write):
     assert replay(write(lines(GAME | then({"type": 4, "target": 0, "value": 4})), "game.json")) == [SUMMARY]
 

@@ -1,7 +1,7 @@
-import json
 import pickle
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,15 @@ import pytest
 import safetensors.torch
 import torch
 import xarray
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from support import command
 
 from skillkit import InputError
 from skillkit.hanabi import Rules, VectorEnv, evaluate, simulate, train
 from skillkit.hanabi.learning import positions, training
 from skillkit.hanabi.learning.beliefs import BeliefLearner, LearnedBelief, score_hands
-from skillkit.hanabi.learning.checkpoints import load_agent
+from skillkit.hanabi.learning.checkpoints import POLICY, load_agent, read_tensors, write_tensors
 from skillkit.hanabi.learning.devices import working_type
 from skillkit.hanabi.learning.network import BeliefNetwork
 from skillkit.hanabi.learning.settings import PRESETS
@@ -108,8 +110,8 @@ def test_a_killed_run_resumes(tmp_path):
     assert not (tmp_path / "level-2.safetensors").exists()
     with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
         before = curves["seconds"].values.tolist()
-    with pytest.raises(InputError, match="levels 2, not 3; pass --force"):
-        train(tmp_path, levels=3)
+    with pytest.raises(InputError, match="levels 2, not 4; give no settings to resume"):
+        train(tmp_path, "obl")
     summary = train(tmp_path, threads=1)
     assert summary[-1]["samples"] == pytest.approx(12_000, abs=100)
     with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
@@ -133,10 +135,11 @@ def test_a_seed_repeats_and_a_run_can_be_built_upon(tmp_path, no_figure):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("changes", "message"),
     [
         ({"minutes": 1, "samples": 5}, "not both"),
         ({"minutes": float("nan")}, "--minutes must be"),
+        ({"levels": 2.5}, "levels must be int, not 2.5"),
         ({"preset": "clone"}, "--records"),
         ({"preset": "self-play", "levels": 2}, "is for off-belief learning"),
         ({"partner": "nobody"}, "no policy 'nobody'"),
@@ -144,9 +147,9 @@ def test_a_seed_repeats_and_a_run_can_be_built_upon(tmp_path, no_figure):
         ({"game": "huge"}, "no game 'huge'"),
     ],
 )
-def test_bad_settings_are_refused_before_anything_is_written(tmp_path, settings, message):
+def test_bad_settings_are_refused_before_anything_is_written(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
-        train(tmp_path / "run", **settings)
+        train(tmp_path / "run", **changes)
     assert not any(tmp_path.iterdir())
 
 
@@ -155,22 +158,33 @@ def test_loading_runs_no_code_and_refuses_damage(tmp_path):
         def __reduce__(self):
             return Path.touch, (tmp_path / "sprung",)
 
+    def written(tensors):
+        write_tensors(tmp_path / "policy", POLICY, tensors, {"game": "full", "colour_hints": True})
+        return (tmp_path / "policy").read_bytes()
+
     whole = (STORED / "run" / "level-1.safetensors").read_bytes()
     tensors = safetensors.torch.load(whole)
-    metadata = {
-        "format": "skillkit-hanabi-policy",
-        "format_version": "1",
-        "details": json.dumps({"game": "full", "colour_hints": True}),
-    }
     for content, message in [
         (pickle.dumps(Trap()), "is not a trained policy"),
         (whole[:-9], "damaged"),
         (safetensors.torch.save(tensors), "is not a trained policy"),
-        (safetensors.torch.save(tensors | {"head.weight": torch.zeros(3)}, metadata), "damaged"),
-        (safetensors.torch.save({name: value / 0 for name, value in tensors.items()}, metadata), "damaged"),
-        (safetensors.torch.save(tensors, metadata | {"format_version": "2"}), "upgrade skillkit"),
+        (written(tensors | {"head.weight": torch.zeros(3)}), "damaged"),
+        (written({name: value / 0 for name, value in tensors.items()}), "damaged"),
+        (whole.replace(b'"format_version":"1"', b'"format_version":"2"'), "upgrade skillkit"),
     ]:
         (tmp_path / "policy").write_bytes(content)
         with pytest.raises(InputError, match=message):
             evaluate(tmp_path / "policy")
     assert not (tmp_path / "sprung").exists()
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, 700) | st.integers(0, 20_000), st.integers(1, 255))
+def test_a_changed_byte_never_gives_another_policy(tmp_path, place, change):
+    stored = STORED / "run" / "level-1.safetensors"
+    content = bytearray(stored.read_bytes())
+    content[place] ^= change
+    (tmp_path / "policy").write_bytes(content)
+    with suppress(InputError), read_tensors(tmp_path / "policy", POLICY) as changed:
+        with read_tensors(stored, POLICY) as (tensors, details):
+            assert changed[1] == details and all(changed[0][name].equal(tensors[name]) for name in tensors)
