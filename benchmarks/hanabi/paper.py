@@ -1,27 +1,32 @@
 """The experiments of Cui and others, "Off-Team Learning" (NeurIPS 2022), on a small budget.
 
-    python -m skillkit.benchmarks.hanabi.paper FOLDER --human-games GAMES.jsonl.gz
+    python -m skillkit.benchmarks.hanabi.paper train FOLDER --human-games GAMES.jsonl.gz
+    python -m skillkit.benchmarks.hanabi.paper report FOLDER
 
-trains into FOLDER, prints Tables 1 to 4 as Markdown, and draws Figure 3. Run again, it resumes.
+The second prints Tables 1 to 4 as Markdown, and draws Figure 3. Run again, either resumes.
 """
 
 import json
-import multiprocessing
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import h5py
 import numpy as np
 import typer
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import sem
 
 from ... import hanabi
 from ...files import atomic_write
+from ...hanabi.defaults import EVALUATED_GAMES
 from ...hanabi.policies import level_file
+from .paper_runs import LEVELS, PARTNERS, runs_of, train_all
 
-LEVELS = (1, 2, 3)
+Record = dict[str, Any]
+Row = Sequence[object]
 
 # Presets, with the paper's name for each and its cross-play (gap) at those levels.
 TABLE_1 = {
@@ -48,151 +53,147 @@ TABLE_4 = {
     ("obl", "clone"): (6144, 10.79),
     ("human-ai", "clone"): (5239, 8.28),
 }
-_PARTNERS = {"ad-hoc": "rank-agent", "human-ai": "clone"}
+_BASELINES = ("self-play", *PARTNERS.values())
+_PROGRESS = np.linspace(0, 100, 12)  # of level 1's training, in percent
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 
-class Study(NamedTuple):
+@dataclass(frozen=True)
+class Study:
     folder: Path
-    human_games: Path
-    samples: int  # per level
-    width: int
-    seeds: int
     games: int
 
     def runs(self, preset: str) -> list[Path]:
-        return [
-            self.folder / f"{preset}-{seed}" for seed in range(1, 2 if preset in _PARTNERS.values() else self.seeds + 1)
-        ]
+        return runs_of(self.folder, preset)
 
-    def train(self, preset: str, seed: int) -> float:
-        """Returns the core-minutes used."""
-        settings: dict[str, Any] = {"samples": self.samples}
-        if preset in TABLE_1 or preset in TABLE_2:
-            settings = {"samples": self.samples * len(LEVELS), "levels": len(LEVELS)}
-        elif preset in TABLE_3:
-            settings |= {"levels": len(LEVELS) + 1, "start": self.runs("ot-obl-robust")[seed - 1]}
-            settings["partner"] = self.runs(_PARTNERS[preset])[0] if preset in _PARTNERS else None
-        elif preset == "clone":
-            settings = {"records": self.human_games}
-        else:
-            settings["samples"] *= 2
-        run = self.runs(preset)[seed - 1]
-        return hanabi.train(
-            run,
-            preset,
-            seed=seed,
-            width=self.width,
-            batch=512,
-            rate=0.002,
-            device="cpu",
-            threads=1,
-            progress=False,
-            **settings,
-        )[-1]["core_minutes"]
-
-    def evaluate(self, name: str, policies: Sequence[Path], partners: Sequence[Path] = ()) -> list[dict[str, Any]]:
-        path = self.folder / f"{name}.json"
+    def evaluate(self, name: str, policies: Sequence[Path], partners: Sequence[Path] = ()) -> list[Record]:
+        path = self.folder / f"{name}-{self.games}-games.json"
         if not path.exists():
             records = hanabi.evaluate(policies, partners, self.games, threads=1, progress=False)
             with atomic_write(path) as file:
                 file.write(json.dumps(records).encode())
         return json.loads(path.read_bytes())
 
-    def measure(self, preset: str) -> list[dict[str, Any]]:
-        """A summary for each level, or else one for the runs and one for each partner."""
-        runs = self.runs(preset)
-        if preset in TABLE_1 or preset in TABLE_2:
-            return [self.evaluate(f"{preset}-level-{n}", [level_file(run, n) for run in runs])[0] for n in LEVELS]
-        partners = [self.runs(name)[0] for name in _PARTNERS.values()] if preset in TABLE_3 else []
-        summaries = [record for record in self.evaluate(preset, runs, partners) if record["kind"].endswith("summary")]
-        if preset in _PARTNERS:  # with vanilla OBL of the next seed, which shares no lower level
-            pairs = zip(runs, np.roll(np.array(self.runs("obl")), 1), strict=True)
-            scores = [self.evaluate(f"{run.name}-with-obl", [run, other])[0]["cross_play"] for run, other in pairs]
-            summaries.append({"score": np.mean(scores), "score_se": np.std(scores, ddof=1) / len(scores) ** 0.5})
-        return summaries
+    def level(self, preset: str, level: int) -> Record:
+        return self.evaluate(f"{preset}-level-{level}", [level_file(run, level) for run in self.runs(preset)])[0]
+
+    def with_partners(self, preset: str) -> list[Record]:
+        return self.evaluate(preset, self.runs(preset), [self.runs(name)[0] for name in PARTNERS.values()])
+
+    def with_obl(self, preset: str) -> list[float]:
+        """Each seed with vanilla OBL of another seed, so that they share no lower level."""
+        runs, others = self.runs(preset), self.runs("obl")
+        return [
+            self.evaluate(f"{preset}-{run.name}-with-obl", [run], [others[number - 1]])[-1]["score"]
+            for number, run in enumerate(runs)
+        ]
+
+    def curves(self, preset: str, *names: str) -> Iterator[list[NDArray[Any]]]:
+        for run in self.runs(preset):
+            with h5py.File(run / "curves.h5") as root:
+                yield [root[name][...] for name in names]
+
+    def valid_shares(self, preset: str) -> NDArray[np.float64]:
+        """[seed, progress], in percent."""
+        rows = []
+        for level, samples, share in self.curves(preset, "level", "samples", "valid_share"):
+            kept = (level == 1) & np.isfinite(share)
+            done = (samples[kept] - samples[kept][0]) / np.ptp(samples[kept])
+            rows.append(100 * np.interp(_PROGRESS / 100, done, share[kept]))
+        return np.array(rows)
 
 
-def _table(*rows: Sequence[object]) -> str:
-    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+def _mean(seeds: ArrayLike, digits: int = 2) -> str:
+    return f"{np.mean(np.asarray(seeds)):.{digits}f} ± {sem(seeds):.{digits}f}"
 
 
-def _score(record: dict[str, Any]) -> str:
-    gap = f" ({record['gap']:.2f})" if record.get("gap") is not None else ""
+def _score(record: Record) -> str:
+    gap = f" ({record['gap']:.2f})" if record["gap"] is not None else ""
     return f"{record['score']:.2f} ± {record['score_se']:.2f}{gap}"
 
 
-def _tables(results: dict[str, list[dict[str, Any]]], minutes: dict[str, float]) -> Iterator[str]:
-    for table in (TABLE_1, TABLE_2):
-        rows = [
-            (name, level, _score(ours), theirs)
-            for preset, (name, *published) in table.items()
-            for level, ours, theirs in zip(LEVELS, results[preset], published, strict=True)
-        ]
-        yield _table(("Method", "Level", "Ours", "Paper"), *rows)
-    lines: list[Sequence[object]] = []
+def _by_level(study: Study, table: dict[str, tuple[str, str, str, str]]) -> Iterator[Row]:
+    yield "Cross-play (gap)", *(f"Level {level}" for level in LEVELS)
+    for preset, (name, *published) in table.items():
+        yield f"**{name}**", *(_score(study.level(preset, level)) for level in LEVELS)
+        yield "in the paper", *published
+
+
+def _table_3(study: Study) -> Iterator[Row]:
+    yield "Level 4", "Cross-play (gap)", "With the rank agent", "With the clone", "With OBL"
     for preset, (name, *published) in TABLE_3.items():
-        lines += [(name, *[*map(_score, results[preset]), "-"][:4]), ("in the paper", *published)]
-    yield _table(("Method", "Cross-play (gap)", "With the rank agent", "With the clone", "With OBL"), *lines)
-    lines = []
+        summaries = [_score(record) for record in study.with_partners(preset) if record["kind"].endswith("summary")]
+        yield f"**{name}**", *summaries, _mean(study.with_obl(preset)) if preset in PARTNERS else "-"
+        yield "in the paper", *published
+
+
+def _table_4(study: Study) -> Iterator[Row]:
+    yield "Level 4", "Partner", "Bomb-outs (% of games)", "in the paper", "Caused by the learner (%)", "in the paper"
     for (preset, partner), (bomb_outs, share) in TABLE_4.items():
-        record = results[preset][1 + list(_PARTNERS.values()).index(partner)]
-        caused, total = record["bomb_outs_by_first"], record["bomb_outs_by_first"] + record["bomb_outs_by_second"]
-        ours = f"{record['bomb_out_rate']:.1%}", f"{caused:,} of {total:,} ({caused / max(total, 1):.1%})"
-        lines.append((TABLE_3[preset][0], partner, *ours, f"{bomb_outs / 25_000:.1%}", f"{share:.1f}%"))
-    yield _table(("Method", "Partner", "Bomb-outs", "Caused by the learner", "Paper: bomb-outs", "caused"), *lines)
-    others = [
-        (name, f"{results[name][0]['self_play']:.2f}", _score(results[name][0]))
-        for name in ("self-play", *_PARTNERS.values())
-    ]
-    yield _table(("Preset", "Self-play", "Score"), *others)
-    yield _table(("Preset", "Core-minutes a seed"), *((preset, f"{used:.2f}") for preset, used in minutes.items()))
+        wanted = "partner", str(study.runs(partner)[0])
+        pairs = [record for record in study.with_partners(preset) if (record["kind"], record["second"]) == wanted]
+        caused, others = (np.array([pair[f"bomb_outs_by_{who}"] for pair in pairs]) for who in ("first", "second"))
+        rate, blame = 100 * (caused + others) / study.games, 100 * caused / np.maximum(caused + others, 1)
+        yield TABLE_3[preset][0], partner, _mean(rate, 1), f"{bomb_outs / 250:.1f}", _mean(blame, 1), f"{share:.1f}"
+
+
+def _valid_hands(study: Study) -> Iterator[Row]:
+    yield "Steps with a valid hand (%)", "At the start of level 1", "At its end"
+    for preset, (name, *_) in TABLE_1.items():
+        yield name, *(_mean(seeds, 1) for seeds in study.valid_shares(preset).T[[0, -1]])
+
+
+def _baselines(study: Study) -> Iterator[Row]:
+    yield "Preset", "Self-play", "Cross-play (gap)"
+    for preset in _BASELINES:
+        summary = study.evaluate(preset, study.runs(preset))[0]
+        alone = f"{summary['self_play']:.2f} ± {summary['self_play_se']:.2f}"
+        yield preset, alone, "-" if summary["gap"] is None else _score(summary)
+
+
+def _compute(study: Study) -> Iterator[Row]:
+    yield "Preset", "Seeds", "Million samples a seed", "Minutes a seed"
+    for preset in (*TABLE_1, *TABLE_2, *TABLE_3, *_BASELINES):
+        ends = [(samples[-1], seconds[-1]) for samples, seconds in study.curves(preset, "samples", "seconds")]
+        yield preset, len(ends), *(f"{amount:.2f}" for amount in np.mean(ends, axis=0) / (1e6, 60))
 
 
 def _figure_3(study: Study) -> Figure:
     figure = Figure((6.5, 3.6), layout="constrained")
     axes = figure.subplots()
     for preset, (name, *_) in TABLE_1.items():
-        curves = []
-        for run in study.runs(preset):
-            with h5py.File(run / "curves.h5") as root:
-                level, samples, share = (root[field][...] for field in ("level", "samples", "valid_share"))
-            kept = (level == 1) & np.isfinite(share)
-            curves.append(
-                np.interp(
-                    np.linspace(0, 1, 12), (samples[kept] - samples[kept][0]) / np.ptp(samples[kept]), 100 * share[kept]
-                )
-            )
-        mean, error = np.mean(curves, axis=0), np.std(curves, axis=0, ddof=1) / len(curves) ** 0.5
-        colour = "C0" if "ot-bl" in preset else "C2"
-        axes.plot(np.linspace(0, 100, 12), mean, "--" if "penalty" in preset else "-", label=name, color=colour)
-        axes.fill_between(np.linspace(0, 100, 12), mean - error, mean + error, alpha=0.2, color=colour)
+        shares, colour = study.valid_shares(preset), "C0" if "ot-bl" in preset else "C2"
+        mean, error = shares.mean(axis=0), sem(shares)
+        axes.plot(_PROGRESS, mean, "--" if "penalty" in preset else "-", label=name, color=colour)
+        axes.fill_between(_PROGRESS, mean - error, mean + error, alpha=0.2, color=colour, linewidth=0)
     axes.set(xlabel="level 1's training (%)", ylabel="steps with a valid hand (%)")
     axes.legend()
     return figure
 
 
-def main(
+@app.command()
+def train(
     folder: Path,
     human_games: Annotated[Path, typer.Option(help="hanab.live games for the clone.")],
-    samples: Annotated[int, typer.Option(help="Per level.")] = 800_000,
-    width: int = 128,
+    samples: Annotated[int, typer.Option(help="Per level.")] = 1_800_000,
+    width: int = 256,
+    batch: int = 1024,
     seeds: Annotated[int, typer.Option(min=2)] = 3,
-    games: Annotated[int, typer.Option(help="Per pair.")] = 5000,
     jobs: Annotated[int, typer.Option(min=1, help="Runs at a time, on one core each.")] = 1,
+    device: str | None = None,
 ) -> None:
-    study = Study(folder, human_games, samples, width, seeds, games)
-    minutes: dict[str, float] = {}
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-        for presets in ([*TABLE_2, *TABLE_1, "self-play", *_PARTNERS.values()], list(TABLE_3)):
-            started = {
-                name: [pool.submit(study.train, name, n + 1) for n in range(len(study.runs(name)))] for name in presets
-            }
-            minutes |= {name: float(np.mean([run.result() for run in runs])) for name, runs in started.items()}
-        results = dict(zip(minutes, pool.map(study.measure, minutes), strict=True))
-    print(*_tables(results, minutes), sep="\n")
+    train_all(folder, human_games, samples, seeds, jobs, width=width, batch=batch, device=device)
+
+
+@app.command()
+def report(folder: Path, games: Annotated[int, typer.Option(help="Per pair.")] = EVALUATED_GAMES) -> None:
+    study = Study(folder, games)
+    others = (table(study) for table in (_table_3, _table_4, _valid_hands, _baselines, _compute))
+    for header, *rows in (_by_level(study, TABLE_1), _by_level(study, TABLE_2), *others):
+        print(*(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)), "", sep="\n")
     _figure_3(study).savefig(folder / "figure-3.png", dpi=110)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app()
