@@ -90,6 +90,7 @@ def in_blocks(kernel: Callable[..., None], *arguments: Any, threads: int, least:
     blocks = min(threads, rows // least)
     if blocks <= 1:
         return kernel(*arguments)
+    blocks *= max(rows // (blocks * least * 8), 1)  # so that a slow core holds up only a little of a large batch
 
     def run(block: int) -> None:
         part = slice(rows * block // blocks, rows * (block + 1) // blocks)

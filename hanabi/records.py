@@ -32,7 +32,9 @@ _CARD_NUMBERS = {(colour, rank + 1): colour * SIDE + rank for colour in range(SI
 _KINDS = {kind: kind for kind in (PLAY, DISCARD, COLOUR_HINT, RANK_HINT)}
 _BYTES = {number: number for number in range(128)}
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
-_NEXT_RECORD = re.compile(r'\n(?=\{)|(?=\{\s{0,40}"(?:id|players|deck|actions|options)")')  # after text that is not JSON
+_NEXT_RECORD = re.compile(
+    r'\n(?=\{)|(?=\{\s{0,40}"(?:id|players|deck|actions|options)")'
+)  # after text that is not JSON
 _LOOK_AHEAD = 64  # characters that finding it may take
 
 

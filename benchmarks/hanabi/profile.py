@@ -14,39 +14,46 @@ import numpy as np
 import torch
 
 from ...hanabi.learning.devices import torch_threads
-from ...hanabi.learning.hierarchy import Hierarchy
+from ...hanabi.learning.hierarchy import Hierarchy, Learner
 from ...hanabi.learning.settings import Settings
 from ...results.printing import Format, print_records
 
-_WARM_UP, _STEPS = 128, 128  # the second is one period of the optimiser's eigenbases
+_WARM_UP, _STEPS = 64, 128
 _PRODUCTS = ("aten::mm", "aten::bmm")
 
 
 def profile(settings: Settings) -> Iterator[dict[str, Any]]:
-    """The profiler slows what is between the products, so the whole is timed in a run without it."""
+    """The profiler slows what is between the products, so the whole is timed on steps without it.
+
+    The two kinds of step alternate in fours, so that a machine whose speed drifts slows both alike.
+    """
     hierarchy = Hierarchy(settings, torch.device("cpu"), np.random.default_rng(0))
     for phase in hierarchy.phases():
         hierarchy.inherit(phase)
         (job,) = phase.jobs
         learner = job.learner()
-
-        def seconds(steps: int) -> float:
-            start = time.perf_counter()
-            for _ in range(steps):
-                learner.step(settings.rate)  # noqa: B023
-            return time.perf_counter() - start
-
-        seconds(_WARM_UP)
-        whole = seconds(_STEPS)
-        with torch.profiler.profile() as profiler:
-            seconds(_STEPS)
-        products = sum(event.cpu_time_total for event in profiler.key_averages() if event.key in _PRODUCTS) / 1e6
+        _seconds(learner, _WARM_UP, settings.rate)
+        whole = products = 0.0
+        for _ in range(_STEPS // 4):
+            timed = int(learner.optimiser.steps)
+            whole += _seconds(learner, 4, settings.rate)
+            learner.optimiser.steps.fill_(timed)  # so that both kinds do the same periodic work
+            with torch.profiler.profile() as profiler:
+                _seconds(learner, 4, settings.rate)
+            products += sum(event.cpu_time_total for event in profiler.events() if event.name in _PRODUCTS) / 1e6
         yield {
             "level": job.level,
             "network": "policy" if job.is_policy else "belief",
             "samples_per_second": _STEPS * learner.samples / whole,
             "in_products": products / whole,
         }
+
+
+def _seconds(learner: Learner, steps: int, rate: float) -> float:
+    start = time.perf_counter()
+    for _ in range(steps):
+        learner.step(rate)
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ A row is the table, the mover's five slots, then the partner's five. It never de
 Action `2 * slot` discards and `2 * slot + 1` plays; from 10 on they hint a partner's slot, by colour and by rank.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -45,6 +45,18 @@ Bfloat2 = Annotated[NDArray[np.int16], types.int16[:, ::1]]  # the bits of bfloa
 
 _INVERSE = np.array([0, *(1 / np.arange(1, 128))], np.float32)
 _INVERSE[1:] = np.nextafter(_INVERSE[1:], np.float32(2))  # so that n * (1 / n) is not cut to just under 1
+
+
+class _Hand(NamedTuple):
+    """What all hints to a hand have in common, so that it is worked out once."""
+
+    options: tuple[int, ...]  # the pile that each card may be from
+    unhinted: int  # these four are slots, as bits
+    playable: int
+    dead: int
+    critical: int
+    playable_cards: int  # these two are sets
+    dead_cards: int
 
 
 @helper
@@ -180,35 +192,49 @@ def _write_truth(game: Game, card: int, twice: int, shown: int, mine: int, row: 
 
 
 @helper
-def _write_hint(game: Game, slots: int, cards: int, unhinted: int, options: Any, row: Any, at: int) -> None:
-    """What a hint would do. It names the set `cards` and touches `slots`, of which `unhinted` ones are fresh."""
-    partner = 1 - game.seat
-    fresh, last_copies = slots & unhinted, critical(game)
+def _write_hint(slots: int, cards: int, hand: _Hand, row: Any, at: int) -> None:
+    """What a hint would do. It names the set `cards`, and touches `slots`."""
     newest = gained = risked = cleared = np.float32(0)
-    good = saved = 0
-    for slot in range(game.held_count[partner]):
-        card, touched = held_by(game, partner, slot).card, slots >> slot & 1
-        before = options[slot]
-        after = among(before, cards ^ EVERY_CARD * (1 - touched))
-        playable, dead = game.playable >> card & 1, game.dead >> card & 1
-        chance, truth = _chance(after, game.playable), game.dead if dead else game.playable
-        learned = _chance(after, truth) - _chance(before, truth)
+    named, fresh = among(-1, cards), slots & hand.unhinted
+    for slot in range(SLOTS):
+        touched, playable, dead = slots >> slot & 1, hand.playable >> slot & 1, hand.dead >> slot & 1
+        before, truth = hand.options[slot], hand.dead_cards if dead else hand.playable_cards
+        after = before & (named ^ touched - 1)
+        chance, learned = _chance(after, hand.playable_cards), _chance(after, truth) - _chance(before, truth)
         gained += np.float32(playable) * learned
         cleared += np.float32(dead) * learned
         risked = max(risked, np.float32(1 - playable) * chance)
         newest = chance if touched else newest
-        good |= playable << slot
-        saved += fresh >> slot & last_copies >> card & 1
     _put(row, at, newest)
     _put(row, at + 1, 1)
     _put(row, at + 2, gained)
     _put(row, at + 3, risked)
     _put(row, at + 4, cleared)
-    _put(row, at + 5, count(slots & good))
-    _put(row, at + 6, count(slots & ~good) * 0.5)
+    _put(row, at + 5, count(slots & hand.playable))
+    _put(row, at + 6, count(slots & ~hand.playable) * 0.5)
     _put(row, at + 7, count(fresh) * 0.5)
-    _put(row, at + 8, fresh & good > fresh & ~good)  # the newest fresh card is playable
-    _put(row, at + 9, saved)
+    _put(row, at + 8, fresh & hand.playable > fresh & ~hand.playable)  # the newest fresh card is playable
+    _put(row, at + 9, count(fresh & hand.critical))
+
+
+@helper
+def _partners_hand(game: Game) -> _Hand:
+    seat, pile, last_copies = 1 - game.seat, game.unspent, critical(game)
+    rest, _ = pinned_down(game, seat, pile)
+    playable = dead = needed = 0
+    for slot in range(game.held_count[seat]):
+        card = held_by(game, seat, slot).card
+        playable |= (game.playable >> card & 1) << slot
+        dead |= (game.dead >> card & 1) << slot
+        needed |= (last_copies >> card & 1) << slot
+    options = (
+        options_of(held_by(game, seat, 0), pile, rest) * (game.held_count[seat] > 0),
+        options_of(held_by(game, seat, 1), pile, rest) * (game.held_count[seat] > 1),
+        options_of(held_by(game, seat, 2), pile, rest) * (game.held_count[seat] > 2),
+        options_of(held_by(game, seat, 3), pile, rest) * (game.held_count[seat] > 3),
+        options_of(held_by(game, seat, 4), pile, rest) * (game.held_count[seat] > 4),
+    )
+    return _Hand(options, untouched(game, seat), playable, dead, needed, game.playable, game.dead)
 
 
 @helper
@@ -219,33 +245,23 @@ def _write_row(game: Game, row: Any) -> int:
     unseen = unseen_by(game, seat)
     shown, twice = shown_cards(game, partner)
     own_rest, mine = pinned_down(game, seat, unseen)
-    partner_rest, _ = pinned_down(game, partner, game.unspent)
     _, plainly_mine = pinned_down(game, seat, game.unspent)
     actions = 0
     for slot in range(game.hand_size):
         held = held_by(game, seat, slot)
         _write_knowledge(game, held, options_of(held, unseen, own_rest), shown, row, OWN_START + slot * OWN_WIDTH)
         actions |= (2 | (game.hints < game.max_hints)) << 2 * slot
-    unhinted = untouched(game, partner)
-    options = (
-        options_of(held_by(game, partner, 0), game.unspent, partner_rest),
-        options_of(held_by(game, partner, 1), game.unspent, partner_rest),
-        options_of(held_by(game, partner, 2), game.unspent, partner_rest),
-        options_of(held_by(game, partner, 3), game.unspent, partner_rest),
-        options_of(held_by(game, partner, 4), game.unspent, partner_rest),
-    )
+    hand = _partners_hand(game)
     for slot in range(game.held_count[partner]):
         held, at = held_by(game, partner, slot), PARTNER_START + slot * PARTNER_WIDTH
-        _write_knowledge(game, held, options[slot], plainly_mine, row, at)
+        _write_knowledge(game, held, hand.options[slot], plainly_mine, row, at)
         _write_truth(game, held.card, twice, shown, mine, row, at + OWN_WIDTH)
         for by_rank in range(2):
             value = rank_of(held.card) if by_rank else colour_of(held.card)
             slots = touched_by(game, partner, by_rank == 1, value)
             if slots >> slot == 1:
                 cards = ONE_RANK << SIDE * value if by_rank else ONE_COLOUR << value
-                _write_hint(
-                    game, slots, cards, unhinted, options, row, at + OWN_WIDTH + _TRUTH_WIDTH + by_rank * _HINT_WIDTH
-                )
+                _write_hint(slots, cards, hand, row, at + OWN_WIDTH + _TRUTH_WIDTH + by_rank * _HINT_WIDTH)
                 actions |= (game.hints > 0) << 2 * (SLOTS + slot) + by_rank
     return actions
 

@@ -72,6 +72,12 @@ def test_the_summary_follows_from_the_pairs():
     assert cautious["bomb_outs_by_second"] == round(201 * cautious["bomb_out_rate"]) > 150
 
 
+def test_the_best_shipped_seeds_play_well_with_each_other():
+    summary, *pairs = evaluate("best", games=100, threads=1)
+    assert [pair["kind"] for pair in pairs] == ["self"] * 3 + ["cross"] * 3
+    assert summary["cross_play"] > 23.2
+
+
 def test_a_users_function_is_a_policy():
     def reckless(observation, legal):
         assert observation.shape == (len(legal), 658)

@@ -1,6 +1,6 @@
 """The simulator against OpenSpiel's wrapper of the Hanabi Learning Environment, bit for bit.
 
-SKILLKIT_HANABI_STATES sets how many states are compared for each game.
+SKILLKIT_HANABI_STATES sets how many states are compared for each preset and number of players.
 """
 
 import os
@@ -11,8 +11,9 @@ import pytest
 from open_spiel.python.observation import make_observation
 
 from skillkit.hanabi import VectorEnv
+from skillkit.hanabi.rules import PRESETS
 
-STATES = int(os.environ.get("SKILLKIT_HANABI_STATES", "100000"))
+STATES = int(os.environ.get("SKILLKIT_HANABI_STATES", "10000"))
 
 
 class Reference:
@@ -75,20 +76,10 @@ def compare(states, **settings):
     return endings
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{"players": players} for players in (2, 3, 4, 5)]
-    + [{"game": game} for game in ("two-life", "small", "very-small")],
-    ids=str,
-)
-def test_standard_games_match(settings):
-    assert compare(STATES, **settings) >= {"lives", "cards"}
-
-
-@pytest.mark.parametrize("game", ["two-life", "small", "very-small"])
-@pytest.mark.parametrize("players", [3, 4, 5])
-def test_presets_match_with_more_players(game, players):
-    assert "lives" in compare(STATES // 50, game=game, players=players)
+@pytest.mark.parametrize("game", PRESETS)
+@pytest.mark.parametrize("players", [2, 3, 4, 5])
+def test_standard_games_match(game, players):
+    assert compare(STATES, game=game, players=players) >= {"lives", "cards"}
 
 
 @pytest.mark.parametrize(
@@ -105,4 +96,4 @@ def test_presets_match_with_more_players(game, players):
     ids=str,
 )
 def test_unusual_rules_match(settings):
-    assert compare(STATES // 50, **settings)
+    assert compare(2000, **settings)

@@ -15,7 +15,7 @@ from support import command
 
 from skillkit import InputError
 from skillkit.hanabi import Rules, VectorEnv, evaluate, simulate, train
-from skillkit.hanabi.learning import positions, training
+from skillkit.hanabi.learning import positions
 from skillkit.hanabi.learning.beliefs import BeliefLearner, LearnedBelief, score_hands
 from skillkit.hanabi.learning.checkpoints import POLICY, load_agent, read_tensors, write_tensors
 from skillkit.hanabi.learning.devices import working_type
@@ -28,12 +28,6 @@ from skillkit.hanabi.policies import BOTS, bot_player
 TINY = {"width": 16, "belief_width": 16, "batch": 32, "samples": 200, "threads": 1}
 STORED = Path(__file__).parent / "stored"
 CPU = torch.device("cpu")
-
-
-@pytest.fixture
-def no_figure(monkeypatch):
-    monkeypatch.setattr(training, "plot_curves", lambda *arguments: None)
-    monkeypatch.setattr(training, "_FINAL_GAMES", 16)
 
 
 @pytest.fixture(scope="module")
@@ -181,10 +175,9 @@ def test_loading_runs_no_code_and_refuses_damage(tmp_path):
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, 700) | st.integers(0, 20_000), st.integers(1, 255))
 def test_a_changed_byte_never_gives_another_policy(tmp_path, place, change):
-    stored = STORED / "run" / "level-1.safetensors"
+    stored, path = STORED / "run" / "level-1.safetensors", tmp_path / "policy"
     content = bytearray(stored.read_bytes())
     content[place] ^= change
-    (tmp_path / "policy").write_bytes(content)
-    with suppress(InputError), read_tensors(tmp_path / "policy", POLICY) as changed:
-        with read_tensors(stored, POLICY) as (tensors, details):
-            assert changed[1] == details and all(changed[0][name].equal(tensors[name]) for name in tensors)
+    path.write_bytes(content)
+    with read_tensors(stored, POLICY) as (tensors, details), suppress(InputError), read_tensors(path, POLICY) as read:
+        assert read[1] == details and all(read[0][name].equal(tensors[name]) for name in tensors)
