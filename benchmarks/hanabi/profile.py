@@ -1,8 +1,8 @@
 """Where training spends its time.
 
-    python -m skillkit.benchmarks.hanabi.profile
+    python -m skillkit.benchmarks.hanabi.profile [--batch N]
 
-trains two levels briefly on one core at the default sizes, and prints the share of matrix products in each phase.
+trains two levels briefly on one core, and prints the share of matrix products in each phase.
 """
 
 import sys
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import typer
 
 from ...hanabi.learning.devices import torch_threads
 from ...hanabi.learning.hierarchy import Hierarchy, Learner
@@ -56,6 +57,10 @@ def _seconds(learner: Learner, steps: int, rate: float) -> float:
     return time.perf_counter() - start
 
 
-if __name__ == "__main__":
+def main(batch: int = Settings.batch) -> None:
     with torch_threads(1):
-        print_records(profile(Settings(levels=2)), Format.TABLE, sys.stdout)
+        print_records(profile(Settings(levels=2, batch=batch)), Format.TABLE, sys.stdout)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -2,34 +2,33 @@
 
 import random
 from functools import partial
+from timeit import timeit
+
+import numpy as np
 
 from ...hanabi import Rules, VectorEnv
 from ...hanabi.extras import require
-from ..timing import seconds
 
 BATCHES = {"hanabi": 1024, "hanabi-large": 262_144}
-_OUR_STEPS, _THEIR_STEPS = 1 << 21, 10_000
+_OUR_STEPS, _THEIR_STEPS, _ROUNDS = 1 << 19, 5000, 40
 
 
 def seconds_per_step(games: int, threads: int) -> tuple[float, float, float]:
-    """OpenSpiel's, ours on one thread, and ours on `threads`."""
-    return _openspiel(), _ours(games, 1), _ours(games, threads)
+    """OpenSpiel's, ours on one thread, and ours on `threads`, each in its fastest round.
 
-
-def _ours(games: int, threads: int) -> float:
-    env, calls = VectorEnv(games, seed=0, threads=threads), max(_OUR_STEPS // games, 1)
-
-    def run() -> None:
-        for _ in range(calls):
-            env.step(env.random_actions())
-
-    run()
-    return seconds(run) / (calls * games)
-
-
-def _openspiel() -> float:
+    The three take turns, so that a machine whose speed drifts treats them alike.
+    """
     require("openspiel", "this benchmark")
-    return seconds(partial(play_openspiel, _THEIR_STEPS)) / _THEIR_STEPS
+    calls = max(_OUR_STEPS // games, 1)
+    works = [partial(play_openspiel, _THEIR_STEPS)]
+    works += [partial(_play, VectorEnv(games, seed=0, threads=count), calls) for count in (1, threads)]
+    theirs, alone, shared = np.min([[timeit(work, number=1) for work in works] for _ in range(_ROUNDS)], axis=0)
+    return theirs / _THEIR_STEPS, alone / (calls * games), shared / (calls * games)
+
+
+def _play(env: VectorEnv, calls: int) -> None:
+    for _ in range(calls):
+        env.step(env.random_actions())
 
 
 def play_openspiel(steps: int) -> None:
