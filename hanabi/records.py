@@ -72,8 +72,9 @@ def read_entries(path: Path) -> Iterator[Entry]:
                 value, end = decode(text, at)
             except (ValueError, RecursionError) as error:
                 value, end, skipping = BadRecord(f"is not JSON ({getattr(error, 'msg', 'too large')})"), at + 1, True
-            if (broken := broken + (not isinstance(value, dict))) > _MOST_BROKEN:
-                raise InputError(f"{path}: has over {_MOST_BROKEN:,} entries that are not JSON objects")
+            broken += not (isinstance(value, dict) and "actions" in value)
+            if broken > _MOST_BROKEN:
+                raise InputError(f"{path}: has over {_MOST_BROKEN:,} entries that are not hanab.live games")
             yield Entry(line, value)
         line, at = line + text.count("\n", at, end), end
 

@@ -105,9 +105,10 @@ def test_damage_in_a_list_costs_only_one_game(write, caplog, indent):
     assert "skipped 1 of 4 games" in caplog.text
 
 
-def test_a_table_of_numbers_is_refused_early(write):
+@pytest.mark.parametrize("line", ["1,2,3\n", "{}\n", "text\n{\n"])
+def test_a_long_file_of_something_else_is_refused_early(write, line):
     with pytest.raises(InputError, match="over 1,000 entries"):
-        replay(write("1,2,3\n" * 500, "throws.csv"))
+        replay(write(line * 2000, "other.txt"))
 
 
 def test_a_game_that_was_ended_early_keeps_its_score(write):
