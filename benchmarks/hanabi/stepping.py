@@ -14,7 +14,7 @@ _OUR_STEPS, _THEIR_STEPS, _ROUNDS = 1 << 19, 5000, 40
 
 
 def seconds_per_step(games: int, threads: int) -> tuple[float, float, float]:
-    """OpenSpiel's, ours on one thread, and ours on `threads`, each in its fastest round.
+    """OpenSpiel's, ours on one thread, and ours on `threads`, each in its median round.
 
     The three take turns, so that a machine whose speed drifts treats them alike.
     """
@@ -22,7 +22,7 @@ def seconds_per_step(games: int, threads: int) -> tuple[float, float, float]:
     calls = max(_OUR_STEPS // games, 1)
     works = [partial(play_openspiel, _THEIR_STEPS)]
     works += [partial(_play, VectorEnv(games, seed=0, threads=count), calls) for count in (1, threads)]
-    theirs, alone, shared = np.min([[timeit(work, number=1) for work in works] for _ in range(_ROUNDS)], axis=0)
+    theirs, alone, shared = np.median([[timeit(work, number=1) for work in works] for _ in range(_ROUNDS)], axis=0)
     return theirs / _THEIR_STEPS, alone / (calls * games), shared / (calls * games)
 
 
