@@ -14,7 +14,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 1024
-_MOST_IN_FLIGHT = 8  # bounds the memory of a stream
+MOST_IN_FLIGHT = 8  # bounds the memory of a stream
 
 
 def usable_cores() -> int:
@@ -34,6 +34,13 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    def start(self, work: Callable[[], Outcome]) -> Callable[[], Outcome]:
+        """Work alongside the caller or, with one thread, first. Returns what waits for the outcome."""
+        if self.threads > 1:
+            return self._pool.submit(work).result
+        outcome = work()
+        return lambda: outcome
 
     def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         """Do every task, in any order. Threads fetch their own, which is cheaper than a future apiece."""
@@ -63,7 +70,7 @@ class Workers:
         pending: deque[Future[Outcome]] = deque()
         for task in tasks:
             pending.append(self._pool.submit(work, task))
-            if len(pending) > min(self.threads, _MOST_IN_FLIGHT):
+            if len(pending) > min(self.threads, MOST_IN_FLIGHT):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

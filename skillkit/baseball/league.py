@@ -1,6 +1,5 @@
 """Fits the robust model's prior to a league, by maximising the evidence of its pitchers' pitches."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -25,23 +24,23 @@ from ..robust.fits import Workspace, blocks, habitual, join
 from ..robust.pooling import fit_spreads
 from ..robust.priors import BELIEVED, Priors
 from ..robust.rungs import Ladder
-from ..robust.search import Search
 from ..robust.study import modes_of
 from ..throws import Throws
 from ..workers import Workers
-from .contexts import ALL_STATES, CONTEXTS, FAMILY, HEIGHTS, LEFT, THROWS
-from .habits import MIRROR, Habits
+from .contexts import ALL_STATES, BALLS, CONTEXTS, FAMILY, HEIGHTS, LEFT, STAND, STRIKES, THROWS
+from .habits import KNOWN, MIRROR, Habits
 from .utility import UtilityModel
 
 _FEWEST_PITCHES, _FEWEST_PITCHERS = 100, 20  # of a pitch type, and with such a one
 _MOST_PITCHES = 400_000
 _BATCH_PITCHES = 10_000
 _LAMBDAS = np.geomspace(100, 3200, 6)
+_SHAPE_PITCHES = 600  # with which a context's scatter is drawn towards that of the other counts
+_LEAST_SCATTER = 0.1  # ft, of the aims in any context and direction
 _PRIOR_PITCHES = 30  # that a context is taken to share with the other counts
 _PRIOR_GROUPS = 3  # that a family is taken to share with the others
-_STUDENT = 0.8  # the scale of a Student prior, per standard deviation of what it is to cover
-_WITHIN_SLACK = 0.998  # the share of the league's groups for which the habitual style is to be good enough
-_KNOWN = np.indices(CONTEXTS).reshape(len(CONTEXTS), -1).T
+_STUDENT = 0.65  # the scale of a Student prior, per standard deviation of what it is to cover
+
 
 Array = NDArray[np.float64]
 
@@ -82,53 +81,70 @@ class LeagueFit:
     def habits(self) -> Habits:
         centres = np.tile([self._log_spread, 0, 0, 0, self._log_spread], (CONTEXTS[FAMILY], 1))
         spreads = {"players": 0.1, "groups": 0.1, "shape": 0.2, "offset": 0.3}
-        habits = self._with_lambdas(Habits(centres, np.zeros((*CONTEXTS, 2)), self._following, 0, spreads))
+        warps, shifts = np.tile(np.identity(2), (*CONTEXTS, 1, 1)), np.zeros((*CONTEXTS, 2))
+        habits = self._with_warps(self._with_lambda(Habits(centres, warps, shifts, self._following, spreads)))
         habits = self._with_shapes(self._with_shifts(habits, by_count=True))
-        fits = self._fit(habits, _habitual)
+        fits = self._fit(habits, leaning=True)
         habits.centres[:, SCALE] = self._by_family(fits.summary[:, [LOG_SIGMA]])[:, 0]
         players, groups = fit_spreads(modes_of(fits), habits.centres[self._families, SCALE], self._players)
-        rivals, best = self._fit(habits, lambda batch: Search(batch).run()), np.full(len(self._sizes), -np.inf)
-        np.maximum.at(best, rivals.style[:, GROUP], rivals.summary[:, EVIDENCE])
-        slack = np.quantile((best - fits.summary[:, EVIDENCE]) / self._sizes, _WITHIN_SLACK)
-        return habits._replace(slack=float(slack), spreads=habits.spreads | {"players": players, "groups": groups})
+        return habits._replace(spreads=habits.spreads | {"players": players, "groups": groups})
 
-    def _with_lambdas(self, habits: Habits) -> Habits:
-        """Each family's λ, from how its locations answer to the count. Shifts by count would hide that."""
-        families = np.arange(CONTEXTS[FAMILY])
-        evidence = np.empty((len(families), len(_LAMBDAS)))
-        for column, steepness in enumerate(_LAMBDAS):
-            habits.centres[:, LOG_LAMBDA] = np.log(steepness)
-            fits = self._fit(self._with_shifts(habits, by_count=False), _habitual)
-            evidence[:, column] = np.bincount(self._families, fits.summary[:, EVIDENCE], len(families))
-        evidence += evidence.sum(axis=0) * _PRIOR_GROUPS / len(self._sizes)
-        best = evidence.argmax(axis=1)
-        middle = best.clip(1, len(_LAMBDAS) - 2)
-        below, here, above = (evidence[families, middle + shift] for shift in (-1, 0, 1))
-        peak = middle + (above - below) / np.maximum(4 * here - 2 * (above + below), 1e-9)
-        places = np.where(best == middle, peak, best)
-        habits.centres[:, LOG_LAMBDA] = np.interp(places, np.arange(len(_LAMBDAS)), np.log(_LAMBDAS))
+    def _with_lambda(self, habits: Habits) -> Habits:
+        """The league's one λ, from how locations answer to the count. Shifts by count would hide that."""
+
+        def evidence(log_lambda: float) -> float:
+            habits.centres[:, LOG_LAMBDA] = log_lambda
+            return float(self._fit(self._with_shifts(habits, by_count=False)).summary[:, EVIDENCE].sum())
+
+        logs = np.log(_LAMBDAS)
+        heights = np.array([evidence(log) for log in logs])
+        near = np.argsort(np.abs(logs - logs[heights.argmax()]))[:3]
+        fine = np.linspace(logs[near].min(), logs[near].max())
+        habits.centres[:, LOG_LAMBDA] = fine[np.polyval(np.polyfit(logs[near], heights[near], 2), fine).argmax()]
         return habits
+
+    def _with_warps(self, habits: Habits) -> Habits:
+        """Noise is the same in every context, so where locations scatter otherwise than usual, aims do."""
+        misses = self._less_means(self._throws.as_read - habits.following * self._throws.origin, self._contexts)
+        misses = self._less_means(misses, 2 * self._throws.group + KNOWN[self._contexts, STAND])
+        squares = self._less_means((misses[:, :, None] * misses[:, None]).reshape(-1, 4), self._throws.group)
+        sums = self._sums(np.column_stack([np.ones(len(squares)), squares]))
+        sums += np.flip(sums, (THROWS, STAND)) * [1, 1, -1, -1, 1]
+        excess = _shrunk(sums, _SHAPE_PITCHES).reshape(*CONTEXTS, 2, 2)
+        aims = self._aims(habits)
+        aims -= aims.mean(axis=1, keepdims=True)
+        clouds = (aims.swapaxes(1, 2) @ aims / aims.shape[1]).reshape(excess.shape)
+        usage = np.broadcast_to(self._model.usage[..., None, None], excess.shape)
+        usual = np.average(clouds, (BALLS, STRIKES, STAND), usage, keepdims=True)
+        return habits._replace(warps=_root(usual + excess) @ np.linalg.inv(_root(clouds)))
 
     def _with_shifts(self, habits: Habits, by_count: bool) -> Habits:
         """In each context, the league's mean location less the softmax's mean aim."""
-        states = np.column_stack([_KNOWN, np.full(len(_KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
-        centres, ladder, aims = habits.centres[_KNOWN[:, FAMILY]], self._setting.ladder, np.empty((len(_KNOWN), 2))
-        for index in np.unique(rungs := ladder.nearest(centres[:, BELIEVED])):
-            rung, rows = ladder.rungs[index], np.flatnonzero(rungs == index)
-            lambdas, phases = np.exp(centres[rows, LOG_LAMBDA]), np.full(len(rows), 0.5)
-            aims[rows] = softmax_draws(rung.targets, rung.gaps(states), rows, lambdas, phases, 1024).mean(axis=1)
-        shifts = self._throws.as_read - habits.following * self._throws.origin - aims[self._contexts]
-        counts, *sums = (
-            np.bincount(self._contexts, column, len(_KNOWN)).reshape(12, -1) for column in (None, *shifts.T)
+        plain = self._aims(habits).mean(axis=1)
+        aims = np.einsum("cij,cj->ci", habits.warps.reshape(-1, 2, 2), plain)
+        misses = self._throws.as_read - habits.following * self._throws.origin - plain[self._contexts]
+        sums = self._sums(np.column_stack([np.ones(len(misses)), misses]))
+        shifts = _shrunk(sums, _PRIOR_PITCHES if by_count else 1e15)
+        return habits._replace(shifts=shifts + (plain - aims).reshape(shifts.shape))
+
+    def _aims(self, habits: Habits) -> Array:
+        """[context, draw, x or y] from the softmax."""
+        states = np.column_stack([KNOWN, np.full(len(KNOWN), len(HEIGHTS) // 2)]).astype(np.float32)
+        ladder, rows = self._setting.ladder, np.arange(len(KNOWN))
+        rung, lambdas = (
+            ladder.rungs[ladder.nearest(habits.centres[0, BELIEVED])],
+            np.exp(habits.centres[KNOWN[:, FAMILY], LOG_LAMBDA]),
         )
-        means = []
-        for total in sums:
-            usual = total.sum(axis=0) / (counts.sum(axis=0) + 1)
-            means.append((by_count * total + _PRIOR_PITCHES * usual) / (by_count * counts + _PRIOR_PITCHES))
-        return habits._replace(shifts=np.stack(means, axis=-1).reshape(*CONTEXTS, 2))
+        return softmax_draws(rung.targets, rung.gaps(states), rows, lambdas, np.full(len(rows), 0.5), 1024)
+
+    def _sums(self, values: Array) -> Array:
+        """[*context, column], of values by pitch."""
+        return np.stack([np.bincount(self._contexts, column, len(KNOWN)) for column in values.T], -1).reshape(
+            *CONTEXTS, -1
+        )
 
     def _with_shapes(self, habits: Habits) -> Habits:
-        fits, shape = self._fit(habits, _habitual), slice(STRETCH, TILT + 1)
+        fits, shape = self._fit(habits), slice(STRETCH, TILT + 1)
         shapes = fits.point[:, shape] * self._mirrors[:, shape]
         habits.centres[:, shape] = self._by_family(shapes)
         # What is left once the scatter that sampling alone would give is taken out.
@@ -139,13 +155,17 @@ class LeagueFit:
             spreads=habits.spreads | {name: _STUDENT * max(value, 1e-3) ** 0.5 for name, value in variances.items()}
         )
 
-    def _fit(self, habits: Habits, fit: Callable[[Batch], Fits]) -> Fits:
-        self._domain.league = habits.by_state(self._model.usage)
+    def _fit(self, habits: Habits, leaning: bool = False) -> Fits:
+        """Each group in the habitual style. Unless held still, their leans take up what the league's habits miss."""
+        league = habits.by_state(self._model.usage)
+        self._domain.league = league._replace(leads=league.leads * leaning)
         batch_of = (self._sizes.cumsum() // _BATCH_PITCHES)[self._throws.group]
 
         def run(number: int) -> Fits:
             throws = self._throws.take(batch_of == number)
-            fits = fit(Batch(self._setting, throws._replace(group=throws.group - throws.group.min())))
+            batch = Batch(self._setting, throws._replace(group=throws.group - throws.group.min()))
+            fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
+            Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
             fits.style[:, GROUP] += throws.group.min()
             return fits
 
@@ -166,7 +186,12 @@ class LeagueFit:
         return np.asarray(values - means[labels])
 
 
-def _habitual(batch: Batch) -> Fits:
-    fits = habitual(batch, Priors(batch, np.ones((len(batch), len(batch.ladder.logs)))))
-    Workspace(batch, fits).optimise(np.arange(len(batch)), np.full(len(batch), -np.inf))
-    return fits
+def _shrunk(sums: Array, pitches: float) -> Array:
+    """Each context's means, from its count and sums, with so many pitches added at the mean of all its counts."""
+    overall = sums.sum(axis=(BALLS, STRIKES))
+    return np.asarray((sums[..., 1:] + pitches * overall[..., 1:] / (overall[..., :1] + 1)) / (sums[..., :1] + pitches))
+
+
+def _root(covariances: Array) -> Array:
+    variances, axes = np.linalg.eigh(covariances)
+    return np.asarray(axes * np.sqrt(variances.clip(_LEAST_SCATTER**2))[..., None, :] @ axes.swapaxes(-1, -2))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ..domains.base import Cells, States
 from ..domains.grids import Grids
 from ..errors import InputError, reject
+from ..reading.groups import ID_MARK
 from .contexts import ZONE_MIDDLE, hand
 from .pitch_types import known_type
 
@@ -44,11 +44,13 @@ class OwnSurfaces:
         for axis, middle in zip(self.nodes, (0, ZONE_MIDDLE), strict=True):
             if not -_FARTHEST <= axis[0] < middle < axis[-1] <= _FARTHEST:
                 raise InputError(
-                    f"{name}: x and z must be in ft, around the zone's middle (0, {ZONE_MIDDLE}) and within ±{_FARTHEST}"
+                    f"{name}: x and z must be in ft, surround the point (0, {ZONE_MIDDLE}) and lie within ±{_FARTHEST}"
                 )
-        self._values = np.asarray(values, np.float32).reshape(-1, len(z), len(x))
+        self._values = np.asarray(values, np.float32, order="C").reshape(-1, len(z), len(x))
         if not max(self._values.max(), -self._values.min()) <= _LARGEST:
             raise InputError(f"{name}: values must be numbers within ±{_LARGEST:g}")
+        self._floors = self._values.min(axis=(1, 2))
+        self._values -= self._floors[:, None, None]
         self.columns = tuple(key.casefold() for key in arrays if key not in _GRID)
         keys = [arrays[key] for key in arrays if key not in _GRID]
         if wrong := [column for column, key in zip(self.columns, keys, strict=True) if key.shape != (len(self),)]:
@@ -72,11 +74,7 @@ class OwnSurfaces:
 
     def __call__(self, states: States) -> Grids:
         picked = states[:, 0].astype(np.int64)
-        return Grids(self._values[picked] - self._floors[picked, None, None], self._floors[picked])
-
-    @cached_property
-    def _floors(self) -> NDArray[np.float32]:
-        return np.asarray(self._values.min(axis=(1, 2)))
+        return Grids(self._values[picked], self._floors[picked])
 
 
 def _text(values: NDArray[Any]) -> list[str]:
@@ -87,4 +85,6 @@ def _spelling(column: str) -> Callable[[str], str]:
     """The form in which a column's values are compared."""
     if column in ("p_throws", "stand"):
         return lambda word: str(hand(word))
+    if column == "pitcher":  # TrackMan's is a name and then an id
+        return lambda word: word.partition(ID_MARK)[0].strip().removesuffix(".0").casefold()
     return lambda word: ((column == "pitch_type" and known_type(word)) or word.strip().removesuffix(".0")).casefold()

@@ -25,7 +25,14 @@ X_NODES = -2.13 + np.arange(52) / 12
 Z_NODES = np.r_[-2.5, np.arange(-6, 67) / 12, 6.6]
 NODES = len(Z_NODES) * len(X_NODES)
 
-_LARGEST = {"basis": 10, "common": 1000, "weights": 1000, "count_values": 4, "usage": 1e15}
+# The type of each stored array, and a bound far above any fitted value.
+_NUMBERS = {
+    "basis": (np.float32, 10),
+    "common": (np.float32, 1000),
+    "weights": (np.float32, 1000),
+    "count_values": (np.float64, 4),
+    "usage": (np.float64, 1e15),
+}
 
 # How zones vary in MLB, for pitches that have none: the share of each height, and the spread of the middle.
 _HEIGHT_SHARES = (0.005, 0.18, 0.61, 0.2, 0.005)
@@ -46,7 +53,8 @@ class UtilityModel:
 
     def surfaces(self) -> dict[str, NDArray[np.float32]]:
         """Log odds, and the runs from a ball in play, as [*context, z, x] from the catcher's side."""
-        grids = mirror_for_batter(self.weights @ self.basis + self.common[:, None])
+        # Not BLAS, whose rounding depends on its threads: a cluster's workers must get the same values.
+        grids = mirror_for_batter(np.einsum("scf,fn->scn", self.weights, self.basis) + self.common[:, None])
         return dict(zip(SURFACES, grids.reshape(len(SURFACES), *CONTEXTS, len(Z_NODES), -1), strict=True))
 
     def run_values(self) -> NDArray[np.float32]:
@@ -78,10 +86,11 @@ class UtilityModel:
             "usage": CONTEXTS,
         }
         arrays = {key: root[key][...] for key, shape in shapes.items() if root[key].shape == shape}
-        if not all(np.all(np.abs(arrays[key]) <= largest) for key, largest in _LARGEST.items()):
-            raise ValueError("impossible numbers")
-        if arrays["usage"].min() <= 0 or any(array.dtype.kind != "f" for array in arrays.values()):
-            raise ValueError("impossible numbers")
+        for key, (kind, largest) in _NUMBERS.items():
+            if arrays[key].dtype != kind or not np.all(np.abs(arrays[key]) <= largest):
+                raise ValueError(f"impossible {key}")
+        if arrays["usage"].min() <= 0:
+            raise ValueError("impossible usage")
         return UtilityModel(
             **arrays,
             about=json.loads(root.attrs["about"]),
@@ -103,7 +112,7 @@ class StateGrids:
     def _grid(self, state: States) -> tuple[NDArray[np.float32], np.float32]:
         if (key := state.tobytes()) not in self._built:
             (weights,) = memberships(state[None].astype(np.int64), self._usage).astype(np.float32)
-            reference = weights[weights > 0] @ self._run_values[weights > 0]
+            reference = np.einsum("c,cn->n", weights[weights > 0], self._run_values[weights > 0])
             grid = _stretch(int(state[HEIGHT])) @ reference.reshape(len(Z_NODES), -1)
             self._built[key] = grid - grid.min(), grid.min()
         return self._built[key]

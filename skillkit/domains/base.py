@@ -61,9 +61,10 @@ class League(NamedTuple):
     """The robust model's prior for a domain's usual players, who share one style: the habitual one."""
 
     centres: NDArray[np.float64]  # [code, log σ or stretch or tilt or log λ or log believed σ]
-    habits: NDArray[np.float64]  # [code, x or y]: how far they aim from where the softmax does
+    warps: NDArray[np.float64]  # [code, 2, 2]: they aim at this times the softmax's target, plus
+    shifts: NDArray[np.float64]  # [code, x or y]
+    leads: NDArray[np.float64]  # [code]: each one's aim moves by this times a lean, which spreads as offsets do
     following: float  # how much of a shift in the origin their aim follows
-    slack: float  # nats a throw by which another style may fit one of them better
     spreads: Mapping[str, float]  # of log σ between `players` and a player's `groups`; of `shape` and `offset`
 
 
@@ -110,6 +111,7 @@ class Domain(ABC):
     hypotheses: Hypotheses  # the paper's grids
     simulated_sigmas: tuple[float, float]  # the range that experiments draw players from
     sigma_limits: tuple[float, float]
+    wildest_sigma = math.inf  # a share of misses with a larger σ than this is taken for stray readings
     region: Region  # that the targets fill
     focal_points: Positions = np.zeros((0, 2))  # with which AXE's focal set starts
     focal_gap = 0.0  # a best target joins that set if it is at least this far from all before it

@@ -20,6 +20,7 @@ from ..kernels.styles import (
     FIRST_BLOCK,
     GROUP,
     HABITUAL,
+    LEAN,
     LEVEL,
     LOG_LAMBDA,
     LOG_SIGMA,
@@ -138,7 +139,7 @@ class Appraiser:
             batch.states[throws],
             batch.situations[throws],
         )
-        planned = np.zeros((len(throws), _DRAWS, 2))
+        planned, block = np.zeros((len(throws), _DRAWS, 2)), blocks(fits.point)[chosen, situations]
         for rung in np.unique(style[style[:, PLAN] == POINT, RUNG]).tolist():
             rows = np.flatnonzero((style[:, PLAN] == POINT) & (style[:, RUNG] == rung))
             planned[rows] = batch.memos.plans(rung).whole(states[rows])[states[rows], None, :2, style[rows, LEVEL]]
@@ -150,8 +151,12 @@ class Appraiser:
                 planned[rows[span]] = softmax_draws(
                     self._ladder.rungs[rung].targets, gaps, at, lambdas, phases[rows[span]], _DRAWS
                 )
-        shifts = style[:, HABITUAL, None] * batch.shifts[throws]
-        planned += (blocks(fits.point)[chosen, situations, OFFSET : OFFSET + 2] + shifts)[:, None]
+        if league := batch.league:
+            rows = np.flatnonzero(style[:, HABITUAL])
+            codes = batch.throws.code[throws[rows]]
+            shifts = batch.shifts[throws[rows]] + block[rows, LEAN : LEAN + 2] * league.leads[codes, None]
+            planned[rows] = planned[rows] @ league.warps[codes].swapaxes(1, 2) + shifts[:, None]
+        planned += block[:, None, OFFSET : OFFSET + 2]
         origins = (batch.throws.as_read - batch.throws.position)[throws, None]
         favourites = point[:, FAVOURITE:FIRST_BLOCK].reshape(len(throws), -1, 2) - origins
         share = shares(fits)[chosen, situations]

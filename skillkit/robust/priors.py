@@ -30,6 +30,7 @@ _FAVOURITE, _ANOTHER = 0.15, 0.55  # the chance of a favourite beside a plan, an
 _HALF_RATIONAL = 3.0  # λ times the best aim's gain over a random one, about where λ% is a half
 _KNOWING, _NEAR, _FAR = 0.6, 0.11, 0.7  # the chance of a believed σ near the true one, and the spreads of its log
 _HABITUAL_ODDS = 20.0  # against all other styles, where there is a league
+_SLACK = 0.05  # nats a throw by which another style must beat it, since no real player keeps to it exactly
 _HABITUAL_LAMBDA = 0.02  # one player's throws cannot tell their λ from their σ, so it is held to the league's
 
 
@@ -71,7 +72,6 @@ class Priors:
         return np.asarray(np.log(density * RUNG_STEP / math.sqrt(2 * math.pi) + 1e-6))
 
     def after_fitting(self, fits: Fits, sizes: Index) -> NDArray[np.float64]:
-        """What each fit's evidence gains from its rung or, in the habitual style, from the league's slack."""
+        """What each fit's evidence gains from its rung or, in the habitual style, from its slack."""
         beliefs = (fits.style[:, PLAN] != NO_PLAN) * self.log_beliefs(fits.style[:, RUNG], fits.summary[:, LOG_SIGMA])
-        slack = self._league.slack if self._league else 0
-        return np.where(fits.style[:, HABITUAL], slack * sizes[fits.style[:, GROUP]], beliefs)
+        return np.where(fits.style[:, HABITUAL], _SLACK * sizes[fits.style[:, GROUP]], beliefs)

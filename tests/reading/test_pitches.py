@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from pitching import NAMES, estimate, figures, statcast, trackman
-from support import generators
+from support import generators, run
 
 import skillkit
 
@@ -47,6 +47,7 @@ EXPORTS = {
     "pybaseball": as_csv(NEWEST_FIRST.assign(**{"pitcher.1": NEWEST_FIRST["pitcher"]}), index=True),
     "baseballr": as_csv(BATTERS[::-1].assign(pitcher_1=BATTERS["pitcher"], umpire=None), na_rep="NA"),
     "ids as floats": as_csv(PITCHES.astype({"pitcher": float, "game_pk": float, "balls": float})),
+    "ids with separators": as_csv(PITCHES.assign(pitcher=PITCHES["pitcher"].map("{:,}".format))),
     "columns reversed, in capitals": as_csv(PITCHES.iloc[:, ::-1].rename(columns=str.upper)),
     "types by name only": as_csv(PITCHES.drop(columns="pitch_type")),
     "time stamps for types": as_csv(PITCHES.assign(pitch_type="240411_023005")),
@@ -92,6 +93,18 @@ def test_repeats_without_pitch_numbers(expected):
     pitches = PITCHES.drop(columns=NUMBERING)
     assert figures([pitches[:96], dated(pitches[48:], "%m/%d/%Y")]) == expected
     assert total(estimate(pd.concat([pitches, pitches]))) == len(pitches)
+
+
+@pytest.mark.parametrize(
+    "dropped", [NUMBERING, ["game_pk"], ["stand", "sz_top"], [*NUMBERING, "balls", "release_speed"]]
+)
+def test_of_two_copies_the_one_with_more_columns_stays(expected, dropped):
+    trimmed = PITCHES[30:90].drop(columns=dropped)
+    assert figures([trimmed, NEWEST_FIRST]) == figures([NEWEST_FIRST, trimmed]) == expected
+
+
+def test_two_pitches_to_one_spot_both_count():
+    assert total(estimate(PITCHES.assign(plate_x=0.5, plate_z=2.0))) == len(PITCHES)
 
 
 def test_look_alikes_count_unless_something_shows_them_to_be_one_pitch():
@@ -141,6 +154,8 @@ def test_a_pitcher_is_never_given_a_batters_name():
     "content",
     [
         'pitcher,name\n111111,"Ace, Ann"\n333333,Other\n',
+        'id,name\n"111,111","Ace, Ann"\n',
+        'id,name\n1.11111E+05,"Ace, Ann"\n',
         "Register\nname_last;name_first;key_mlbam\nAnn;Ace,;111111.0\n",
         "PlayerName\tMLBAMID\n\nAce, Ann\t 111111\n",
     ],
@@ -225,8 +240,7 @@ def test_other_units():
         (PITCHES.drop(columns="game_date"), {"since": "2024-04-12"}, "has no dates"),
         (PITCHES, {"since": "2024-05-01", "until": "2024-04-01"}, "is after"),
         (PITCHES, {"since": "June"}, "takes a date"),
-        (PITCHES, {"since": "2025-01-01"}, "120 rows outside the chosen dates"),
-        (PITCHES, {"pitch_types": "CU"}, "120 rows of other pitch types"),
+        (PITCHES, {"pitch_types": "CU"}, "no row can be used.*120 rows of other pitch types"),
         (PITCHES, {"include": "bunts"}, "--include takes"),
         (PITCHES, {"last": 0}, "--last"),
     ],
@@ -234,6 +248,12 @@ def test_other_units():
 def test_refusals(pitches, options, message):
     with pytest.raises(skillkit.InputError, match=message):
         estimate(pitches, **options)
+
+
+def test_the_command_says_why_nothing_is_left(write):
+    done = run("estimate", write(as_csv(PITCHES)), "--since=2025-01-01")
+    assert done.returncode == 1
+    assert "no row is left. Left out 120 rows outside the chosen dates" in done.stderr
 
 
 @pytest.mark.parametrize(
