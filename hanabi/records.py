@@ -3,10 +3,7 @@
 import codecs
 import gzip
 import json
-import lzma
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, partial
@@ -16,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..files import atomic_write, check_destination
-from ..reading.text import DECOMPRESSORS
+from ..reading.text import DECOMPRESSORS, decompressed, reading
 from .kernels.cards import SIDE
 from .kernels.state import COLOUR_HINT, DISCARD, MOST_TURNS, PLAY, RANK_HINT
 from .notation import all_moves
@@ -80,13 +77,10 @@ def read_entries(path: Path) -> Iterator[Entry]:
 
 
 def _text_blocks(path: Path) -> Iterator[str]:
-    try:
-        with DECOMPRESSORS.get(path.suffix.lower(), partial(Path.open, mode="rb"))(path) as file:
-            start = file.read(_LONGEST_RECORD)
-            blocks = chain([start], iter(partial(file.read, _LONGEST_RECORD), b""))
-            yield from codecs.iterdecode(blocks, json.detect_encoding(start), "replace")
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    with reading(path), decompressed(path) as file:
+        start = file.read(_LONGEST_RECORD)
+        blocks = chain([start], iter(partial(file.read, _LONGEST_RECORD), b""))
+        yield from codecs.iterdecode(blocks, json.detect_encoding(start), "replace")
 
 
 def parse_record(value: Any) -> Record:

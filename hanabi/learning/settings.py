@@ -107,10 +107,10 @@ def requested(preset: str | None, changes: dict[str, Any]) -> Settings | None:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     if unknown := changes.keys() - {field.name for field in fields(Settings)}:
         raise InputError(f"there is no setting {unknown.pop()!r}")
-    given = {
+    given: dict[str, Any] = {
         name: os.fspath(value) if isinstance(value, os.PathLike) else value
         for name, value in changes.items()
         if value is not None
     }
-    budget = {"minutes": None, "samples": None} if given.keys() & {"minutes", "samples"} else {}
+    budget: dict[str, Any] = {"minutes": None, "samples": None} if given.keys() & {"minutes", "samples"} else {}
     return Settings(**PRESETS[preset or "obl"] | budget | given) if preset or given else None

@@ -4,6 +4,7 @@ import csv
 import json
 import lzma
 
+import pyarrow
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -45,8 +46,9 @@ def test_the_sites_own_exports_replay(real_data):
         (lines(GAME, GAME).encode("utf-16"), "games.json"),
         (bz2.compress(lines(GAME, GAME).encode()), "games.json.bz2"),
         (lzma.compress(lines(GAME, GAME).encode()), "games.json.XZ"),
+        (pyarrow.compress(lines(GAME, GAME).encode(), "zstd", asbytes=True), "games.json.zst"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_files_as_people_save_them(write, content, name):
     assert replay(write(content, name)) == [SUMMARY] * 2
