@@ -3,10 +3,7 @@
 import codecs
 import gzip
 import json
-import lzma
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, partial
@@ -16,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..files import atomic_write, check_destination
-from ..reading.text import DECOMPRESSORS
+from ..reading.text import DECOMPRESSORS, decompressed, reading
 from .kernels.cards import SIDE
 from .kernels.state import COLOUR_HINT, DISCARD, MOST_TURNS, PLAY, RANK_HINT
 from .notation import all_moves
@@ -32,7 +29,10 @@ _CARD_NUMBERS = {(colour, rank + 1): colour * SIDE + rank for colour in range(SI
 _KINDS = {kind: kind for kind in (PLAY, DISCARD, COLOUR_HINT, RANK_HINT)}
 _BYTES = {number: number for number in range(128)}
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
-_NEXT_RECORD = re.compile(r"\n(?=\{)")  # where to go on after text that is not JSON
+_NEXT_RECORD = re.compile(
+    r'\n(?=\{)|(?=\{\s{0,40}"(?:id|players|deck|actions|options)")'
+)  # after text that is not JSON
+_LOOK_AHEAD = 64  # characters that finding it may take
 
 
 class BadRecord(InputError):
@@ -63,26 +63,24 @@ def read_entries(path: Path) -> Iterator[Entry]:
             text, at, more = text[at:] + (block or ""), 0, block is not None
             continue
         gap = (_NEXT_RECORD.search if skipping else _BETWEEN_RECORDS.match)(text, at)
-        end, skipping = gap.end() if gap else len(text) - more, not gap
+        end, skipping = gap.end() if gap else len(text) - more * _LOOK_AHEAD, not gap
         if gap and end == at < len(text):
             try:
                 value, end = decode(text, at)
             except (ValueError, RecursionError) as error:
-                if (broken := broken + 1) > _MOST_BROKEN:
-                    raise InputError(f"{path}: has over {_MOST_BROKEN:,} lines that are not JSON") from None
                 value, end, skipping = BadRecord(f"is not JSON ({getattr(error, 'msg', 'too large')})"), at + 1, True
+            broken += not (isinstance(value, dict) and "actions" in value)
+            if broken > _MOST_BROKEN:
+                raise InputError(f"{path}: has over {_MOST_BROKEN:,} entries that are not hanab.live games")
             yield Entry(line, value)
         line, at = line + text.count("\n", at, end), end
 
 
 def _text_blocks(path: Path) -> Iterator[str]:
-    try:
-        with DECOMPRESSORS.get(path.suffix.lower(), partial(Path.open, mode="rb"))(path) as file:
-            start = file.read(_LONGEST_RECORD)
-            blocks = chain([start], iter(partial(file.read, _LONGEST_RECORD), b""))
-            yield from codecs.iterdecode(blocks, json.detect_encoding(start), "replace")
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    with reading(path), decompressed(path) as file:
+        start = file.read(_LONGEST_RECORD)
+        blocks = chain([start], iter(partial(file.read, _LONGEST_RECORD), b""))
+        yield from codecs.iterdecode(blocks, json.detect_encoding(start), "replace")
 
 
 def parse_record(value: Any) -> Record:

@@ -22,7 +22,7 @@ from .cloning import CloneLearner
 from .devices import working_type
 from .network import BeliefNetwork, QNetwork
 from .optimiser import Optimiser
-from .q_learning import Imagine, QLearner, QSettings
+from .q_learning import Imagine, QLearner, QSettings, Reading
 from .settings import Settings
 from .tables import LiveTables, RecordedTables, Room
 from .world import Agent, Hanabi
@@ -36,7 +36,7 @@ class Learner(Protocol):
     optimiser: Optimiser
     samples: int  # per step
 
-    def step(self, rate: float) -> dict[str, float]: ...
+    def step(self, rate: float) -> Reading: ...
 
 
 class Job(NamedTuple):
@@ -66,7 +66,8 @@ class Hierarchy:
             for level in self.levels[self._first - 1 :]:
                 self.agents[level] = Agent(QNetwork(settings.width), self._world)
                 if level > 1 or settings.belief == "free":
-                    network = BeliefNetwork(self.rules.observation_size * (settings.belief == "free"))
+                    observed = self.rules.observation_size * (settings.belief == "free")
+                    network = BeliefNetwork(settings.belief_width, observed)
                     self.beliefs[level - 1] = LearnedBelief(network, self.rules, random, settings.penalty)
         self.networks = torch.nn.ModuleDict(
             {f"policy-{level}": agent.network for level, agent in self.agents.items()}

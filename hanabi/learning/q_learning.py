@@ -22,9 +22,11 @@ from numpy.typing import NDArray
 from ...kernels.jit import Flags1, Index1, Index2
 from ..batches import seeds
 from ..kernels import choices
+from .devices import sent
 from .optimiser import Optimiser
 
 States = NDArray[Any]
+Reading = dict[str, float | torch.Tensor]  # a tensor stays on its device until a curve needs it
 
 _STEPS_PER_ROUND = 10  # a new network looks this much further ahead; with a long view at once it never stops bombing
 _ANCHOR = 0.002  # holds the best advantage near zero, where bfloat16 is precise
@@ -60,7 +62,7 @@ Imagine = Callable[[States, View], tuple[States, Flags1]]
 class QSettings:
     trials: int = 2  # actions tried from each state
     spread: float = 0.3  # an action this many points below the best is tried a quarter as often as an equal one
-    contrast: float = 8.0  # the weight of errors in differences between actions, against errors in the value
+    contrast: float = 24.0  # the weight of errors in differences between actions, against errors in the value
     horizon: float = 100.0  # in rounds; the discount per round is 1 - 1 / horizon
     exploration: tuple[float, float] = (0.1, 0.001)  # the range of the real games' rates of random moves
 
@@ -89,19 +91,18 @@ class QLearner:
         self._settings, self._random, self._untrained = settings, random, untrained
         self._rates = random.permutation(np.geomspace(*settings.exploration, self.samples, dtype=np.float32))
 
-    def step(self, rate: float) -> dict[str, float]:
+    def step(self, rate: float) -> Reading:
         """Learn from one move of every real game."""
         states, settings = self._tables.states, self._settings
         view = self._world.look(states)
         values, advantages = self._network(view.features)
+        fictitious, usable = self._imagine(states, view)
         trials = np.empty((len(states), settings.trials), np.int64)
         scores = advantages.detach().cpu().numpy()
         choices.trial_actions(scores, view.action_sets, seeds(self._random, len(states)), trials, settings.spread)
-
-        fictitious, usable = self._imagine(states, view)
         returns = self._returns(fictitious, trials)
 
-        targets, tried, weights = (torch.from_numpy(array).to(values.device) for array in (returns, trials, usable))
+        targets, tried, weights = (sent(array, values.device) for array in (returns, trials, usable))
         predicted = advantages.gather(1, tried)
         errors = predicted - targets
         value_loss = ((values - targets[:, 0]).square() * weights).mean()
@@ -112,7 +113,7 @@ class QLearner:
         actions = trials[:, 0].copy()
         choices.explore(view.action_sets, seeds(self._random, len(states)), self._rates, actions)
         self._tables.advance(actions)
-        return {"value_loss": value_loss.item(), "contrast_loss": contrast_loss.item()}
+        return {"value_loss": value_loss.detach(), "contrast_loss": contrast_loss.detach()}
 
     @torch.no_grad()
     def _returns(self, fictitious: States, trials: Index2) -> NDArray[np.float32]:

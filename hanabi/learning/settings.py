@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, cast
 
 from ...errors import InputError, check_range
 
@@ -30,12 +30,17 @@ class Settings:
     minutes: float | None = 10.0  # for the whole run
     samples: int | None = None  # in place of minutes
     width: int = 384
+    belief_width: int = 256
     batch: int = 1024
     rate: float = 0.0015
     temperature: float = 0.04  # in points; a belief describes the softmax of the level below
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            value, kind = getattr(self, field.name), cast(type, field.type)
+            if not isinstance(value, kind) and not (isinstance(value, int) and isinstance(1.0, kind)):
+                raise InputError(f"{field.name} must be {getattr(kind, '__name__', kind)}, not {value!r}")
         for name, known in (("method", METHODS), ("belief", BELIEFS)):
             if getattr(self, name) not in known:
                 raise InputError(f"--{name} takes one of {', '.join(known)}")
@@ -64,6 +69,7 @@ _RANGES = {
     "minutes": (0.001, 1_000_000),
     "samples": (1, 10**13),
     "width": (16, 2048),
+    "belief_width": (16, 2048),
     "batch": (16, 65_536),
     "rate": (0, 1),
     "temperature": (0, 25),
@@ -95,16 +101,16 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def requested(preset: str | None, changes: dict[str, Any]) -> dict[str, Any]:
-    """The settings that a preset and the changes to it spell out. A change of None is no change."""
+def requested(preset: str | None, changes: dict[str, Any]) -> Settings | None:
+    """A preset with some changes, or None if neither is given. A change of None is no change."""
     if preset is not None and preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     if unknown := changes.keys() - {field.name for field in fields(Settings)}:
         raise InputError(f"there is no setting {unknown.pop()!r}")
-    given = {
+    given: dict[str, Any] = {
         name: os.fspath(value) if isinstance(value, os.PathLike) else value
         for name, value in changes.items()
         if value is not None
     }
-    budget = {"minutes": None, "samples": None} if given.keys() & {"minutes", "samples"} else {}
-    return PRESETS[preset or "obl"] | budget | given
+    budget: dict[str, Any] = {"minutes": None, "samples": None} if given.keys() & {"minutes", "samples"} else {}
+    return Settings(**PRESETS[preset or "obl"] | budget | given) if preset or given else None

@@ -4,6 +4,7 @@ import csv
 import json
 import lzma
 
+import pyarrow
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -45,8 +46,9 @@ def test_the_sites_own_exports_replay(real_data):
         (lines(GAME, GAME).encode("utf-16"), "games.json"),
         (bz2.compress(lines(GAME, GAME).encode()), "games.json.bz2"),
         (lzma.compress(lines(GAME, GAME).encode()), "games.json.XZ"),
+        (pyarrow.compress(lines(GAME, GAME).encode(), "zstd", asbytes=True), "games.json.zst"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_files_as_people_save_them(write, content, name):
     assert replay(write(content, name)) == [SUMMARY] * 2
@@ -96,6 +98,19 @@ def test_a_bad_game_is_named_and_the_others_go_on(write, caplog, change, message
 def test_a_cut_line_costs_only_itself(write, caplog):
     assert replay(write(lines(GAME) + lines(GAME)[:99] + "\n" + lines(GAME), "games.jsonl")) == [SUMMARY] * 2
     assert "line 2: is not JSON" in caplog.text
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_damage_in_a_list_costs_only_one_game(write, caplog, indent):
+    text = json.dumps([GAME, GAME | {"id": 8}, GAME, GAME], indent=indent).replace(": 8", ": 8x")
+    assert replay(write(text, "games.json")) == [SUMMARY] * 3
+    assert "skipped 1 of 4 games" in caplog.text
+
+
+@pytest.mark.parametrize("line", ["1,2,3\n", "{}\n", "text\n{\n"])
+def test_a_long_file_of_something_else_is_refused_early(write, line):
+    with pytest.raises(InputError, match="over 1,000 entries"):
+        replay(write(line * 2000, "other.txt"))
 
 
 def test_a_game_that_was_ended_early_keeps_its_score(write):

@@ -1,7 +1,7 @@
-import json
 import pickle
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,15 @@ import pytest
 import safetensors.torch
 import torch
 import xarray
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from support import command
 
 from skillkit import InputError
 from skillkit.hanabi import Rules, VectorEnv, evaluate, simulate, train
-from skillkit.hanabi.learning import positions, training
+from skillkit.hanabi.learning import positions
 from skillkit.hanabi.learning.beliefs import BeliefLearner, LearnedBelief, score_hands
-from skillkit.hanabi.learning.checkpoints import load_agent
+from skillkit.hanabi.learning.checkpoints import POLICY, load_agent, read_tensors, write_tensors
 from skillkit.hanabi.learning.devices import working_type
 from skillkit.hanabi.learning.network import BeliefNetwork
 from skillkit.hanabi.learning.settings import PRESETS
@@ -23,15 +25,9 @@ from skillkit.hanabi.learning.tables import LiveTables
 from skillkit.hanabi.learning.world import Hanabi
 from skillkit.hanabi.policies import BOTS, bot_player
 
-TINY = {"width": 16, "batch": 32, "samples": 200, "threads": 1}
+TINY = {"width": 16, "belief_width": 16, "batch": 32, "samples": 200, "threads": 1}
 STORED = Path(__file__).parent / "stored"
 CPU = torch.device("cpu")
-
-
-@pytest.fixture
-def no_figure(monkeypatch):
-    monkeypatch.setattr(training, "plot_curves", lambda *arguments: None)
-    monkeypatch.setattr(training, "_FINAL_GAMES", 16)
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +73,7 @@ def learned(target, behaviour):
     """A belief about one bot, trained mostly on the games of another."""
     torch.manual_seed(0)
     rules, random = Rules(), np.random.default_rng(0)
-    belief = LearnedBelief(BeliefNetwork().to(working_type(CPU)), rules, random)
+    belief = LearnedBelief(BeliefNetwork(256).to(working_type(CPU)), rules, random)
     own, other = LiveTables(rules, 16, random, target), LiveTables(rules, 112, random, behaviour)
     learner = BeliefLearner(belief, Hanabi(CPU), target, own, [(behaviour, other)])
     for step in range(150):
@@ -98,7 +94,7 @@ def test_a_belief_learns_its_targets_conventions_and_not_those_of_the_off_team_g
 
 
 def test_a_killed_run_resumes(tmp_path):
-    options = ["--levels", 2, "--samples", 12_000, "--width", 16, "--batch", 32, "--threads", 1]
+    options = ["--levels", 2, "--samples", 12_000, "--width", 16, "--belief-width", 16, "--batch", 32, "--threads", 1]
     with subprocess.Popen(
         command("hanabi", "train", "--out", tmp_path, *options), stderr=subprocess.DEVNULL
     ) as process:
@@ -108,8 +104,8 @@ def test_a_killed_run_resumes(tmp_path):
     assert not (tmp_path / "level-2.safetensors").exists()
     with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
         before = curves["seconds"].values.tolist()
-    with pytest.raises(InputError, match="levels 2, not 3; pass --force"):
-        train(tmp_path, levels=3)
+    with pytest.raises(InputError, match="levels 2, not 4; give no settings to resume"):
+        train(tmp_path, "obl")
     summary = train(tmp_path, threads=1)
     assert summary[-1]["samples"] == pytest.approx(12_000, abs=100)
     with xarray.open_dataset(tmp_path / "curves.h5", engine="h5netcdf") as curves:
@@ -133,10 +129,11 @@ def test_a_seed_repeats_and_a_run_can_be_built_upon(tmp_path, no_figure):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("changes", "message"),
     [
         ({"minutes": 1, "samples": 5}, "not both"),
         ({"minutes": float("nan")}, "--minutes must be"),
+        ({"levels": 2.5}, "levels must be int, not 2.5"),
         ({"preset": "clone"}, "--records"),
         ({"preset": "self-play", "levels": 2}, "is for off-belief learning"),
         ({"partner": "nobody"}, "no policy 'nobody'"),
@@ -144,9 +141,9 @@ def test_a_seed_repeats_and_a_run_can_be_built_upon(tmp_path, no_figure):
         ({"game": "huge"}, "no game 'huge'"),
     ],
 )
-def test_bad_settings_are_refused_before_anything_is_written(tmp_path, settings, message):
+def test_bad_settings_are_refused_before_anything_is_written(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
-        train(tmp_path / "run", **settings)
+        train(tmp_path / "run", **changes)
     assert not any(tmp_path.iterdir())
 
 
@@ -155,22 +152,32 @@ def test_loading_runs_no_code_and_refuses_damage(tmp_path):
         def __reduce__(self):
             return Path.touch, (tmp_path / "sprung",)
 
+    def written(tensors):
+        write_tensors(tmp_path / "policy", POLICY, tensors, {"game": "full", "colour_hints": True})
+        return (tmp_path / "policy").read_bytes()
+
     whole = (STORED / "run" / "level-1.safetensors").read_bytes()
     tensors = safetensors.torch.load(whole)
-    metadata = {
-        "format": "skillkit-hanabi-policy",
-        "format_version": "1",
-        "details": json.dumps({"game": "full", "colour_hints": True}),
-    }
     for content, message in [
         (pickle.dumps(Trap()), "is not a trained policy"),
         (whole[:-9], "damaged"),
         (safetensors.torch.save(tensors), "is not a trained policy"),
-        (safetensors.torch.save(tensors | {"head.weight": torch.zeros(3)}, metadata), "damaged"),
-        (safetensors.torch.save({name: value / 0 for name, value in tensors.items()}, metadata), "damaged"),
-        (safetensors.torch.save(tensors, metadata | {"format_version": "2"}), "upgrade skillkit"),
+        (written(tensors | {"head.weight": torch.zeros(3)}), "damaged"),
+        (written({name: value / 0 for name, value in tensors.items()}), "damaged"),
+        (whole.replace(b'"format_version":"1"', b'"format_version":"2"'), "upgrade skillkit"),
     ]:
         (tmp_path / "policy").write_bytes(content)
         with pytest.raises(InputError, match=message):
             evaluate(tmp_path / "policy")
     assert not (tmp_path / "sprung").exists()
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, 700) | st.integers(0, 20_000), st.integers(1, 255))
+def test_a_changed_byte_never_gives_another_policy(tmp_path, place, change):
+    stored, path = STORED / "run" / "level-1.safetensors", tmp_path / "policy"
+    content = bytearray(stored.read_bytes())
+    content[place] ^= change
+    path.write_bytes(content)
+    with read_tensors(stored, POLICY) as (tensors, details), suppress(InputError), read_tensors(path, POLICY) as read:
+        assert read[1] == details and all(read[0][name].equal(tensors[name]) for name in tensors)
