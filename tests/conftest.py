@@ -24,3 +24,15 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def no_figure(monkeypatch):
+    """Hanabi's training, with few games for its curves and no plot of them."""
+    pytest.importorskip("torch")
+    from skillkit.hanabi.learning import training
+
+    monkeypatch.setattr(training, "plot_curves", lambda *arguments: None)
+    monkeypatch.setattr(training, "_POINTS", 2)
+    monkeypatch.setattr(training, "_CURVE_GAMES", 16)
+    monkeypatch.setattr(training, "_FINAL_GAMES", 16)

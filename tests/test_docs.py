@@ -1,8 +1,6 @@
 """Runs each page's `sh` and `python` blocks in order, in a folder with the files that it speaks of."""
 
-import contextlib
 import importlib
-import io
 import re
 import shlex
 import shutil
@@ -13,15 +11,18 @@ import pandas as pd
 import pitching
 import pytest
 from support import EXAMPLE, ROOT
+from typer.testing import CliRunner
 
 from skillkit.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# Of two values for an option, the later one counts.
 BUDGETS = {
-    r"--players \d{2,}": "--players 2 --observations 20",
-    r"--minutes \S+": "--samples 4000",
-    r"--games \d+": "--games 50",
+    "skillkit experiment": "--players 2 --observations 20 --domain darts-1d",
+    "skillkit hanabi train": "--samples 100 --width 16 --belief-width 16 --batch 32 --device cpu --threads 1",
+    "skillkit hanabi evaluate": "--games 2 --threads 1",
+    "skillkit hanabi simulate": "--games 10",
 }
 # Installing is the job of .ci/run, and test_failures.py starts a cluster.
 ELSEWHERE = ("pip ", "pytest", "dask ", "--scheduler", "SLURMCluster")
@@ -36,38 +37,37 @@ def lay_out_files():
         darts.to_csv(name, index=False)
     pitches = pitching.statcast(48).assign(description=np.resize(["ball", "foul", "called_strike"], 48))
     pitches[pitches["pitcher"] == pitches["pitcher"][0]].to_csv("savant_data.csv", index=False)
-    for folder in map(Path, ("2024", "games", "statcast")):
-        folder.mkdir()
-        pitches.assign(game_date=pitches["game_date"].str.replace("-04-", "-08-")).to_csv(folder / "a.csv", index=False)
+    summer = pitching.statcast(1000).assign(game_date="2024-08-01")
+    for folder, table in {"2024": summer, "games": pitches, "statcast": pitches}.items():
+        Path(folder).mkdir()
+        table.to_csv(f"{folder}/a.csv", index=False)
     shutil.make_archive("old-seasons", "gztar", "games")
     Path("names.csv").write_text("pitcher,name\n111111,Ann Ace\n")
 
 
 def run_command(line):
-    for pattern, budget in BUDGETS.items():
-        line = re.sub(pattern, budget, line)
-    program, *words = shlex.split(line.split(" > ")[0], comments=True)
-    if program == "python":  # a study of minutes, on data that is not here
+    program, *words = shlex.split(re.sub(r"--minutes \S+| > .*", "", line), comments=True)
+    if program == "python":  # a study of minutes, often on data that is not here
         importlib.import_module(words[1])
-    else:
-        words = [str(path) for word in words for path in (sorted(Path().glob(word)) if "*" in word else [word])]
-        assert not app(words, program, standalone_mode=False), line
+        return
+    words = [str(path) for word in words for path in (sorted(Path().glob(word)) if "*" in word else [word])]
+    words += [word for start, budget in BUDGETS.items() if line.startswith(start) for word in budget.split()]
+    done = CliRunner().invoke(app, words, "p 1\n" * 3, catch_exceptions=False)
+    assert done.exit_code == 0, (line, done.output)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_runs_as_written(page, tmp_path, monkeypatch):
+def test_a_page_runs_as_written(page, tmp_path, monkeypatch, request):
     blocks = BLOCK.findall(page.read_text("utf-8"))
     if "hanabi" in str(blocks):
-        pytest.importorskip("torch")
+        request.getfixturevalue("no_figure")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sys.stdin", io.StringIO("quit\n"))
     lay_out_files()
     names = {}
-    with contextlib.redirect_stdout(io.StringIO()):
-        for kind, text in blocks:
-            for part in [text] if kind == "python" else re.split(r"\n| && ", text.replace("\\\n", "")):
-                if part.strip() and not part.startswith("#") and not any(word in part for word in ELSEWHERE):
-                    exec(part, names) if kind == "python" else run_command(part)
+    for kind, text in blocks:
+        for part in [text] if kind == "python" else re.split(r"\n| && ", text):
+            if part.strip() and not part.startswith("#") and not any(word in part for word in ELSEWHERE):
+                exec(part, names) if kind == "python" else run_command(part)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
