@@ -15,7 +15,7 @@ from ..domains.darts_01 import Darts201
 from ..domains.darts_2d import Darts2D
 from ..errors import InputError
 from ..estimation import estimate
-from ..hanabi.extras import has
+from ..extras import has
 from ..kernels.beliefs import jeeds_updates, meeds_updates
 from ..kernels.convolution import BlurMethod, gaussian_blur
 from ..kernels.noise import Noise

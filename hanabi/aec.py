@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..extras import require
 from .env import VectorEnv
-from .extras import require
 
 require("pettingzoo", "the PettingZoo adapter")
 

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..extras import require
 from ..kernels.jit import Index1
 from .defaults import BEST
 from .env import check_moves, legal_of, observations_of
-from .extras import require
 from .kernels import bots
 from .kernels.state import Games
 from .rules import Rules

@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any
 
 from ..errors import InputError
+from ..extras import require
 from ..job import tell
 from ..progress import Advance
 from ..throws import Throws
@@ -29,12 +30,9 @@ _worker = threading.local()
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise InputError(
-                "--scheduler needs Dask: install the extra `cluster`, or pip install distributed"
-            ) from None
+        require("cluster", "--scheduler")
+        import distributed
+
         self._dask, self._address, self._told = distributed, address, False
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..extras import require
 from ..files import atomic_write, check_destination
 
 Record = dict[str, Any]
@@ -52,10 +53,9 @@ class Stored(ABC):
 
     def to_pandas(self, trace: bool = False) -> Any:
         """The records as a pandas data frame."""
-        try:
-            import pandas
-        except ImportError:
-            raise ImportError("to_pandas needs pandas: pip install pandas") from None
+        require("pandas", "to_pandas")
+        import pandas
+
         return pandas.concat(map(pandas.DataFrame, self._batches(trace)), ignore_index=True)
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> None:

@@ -63,7 +63,9 @@ def test_a_function_is_sampled_finely_enough(random, noise):
         return np.exp(-((x - state["slope"] * y) ** 2 + y**2) / 4) + (x > 2)
 
     domain = skillkit.FunctionDomain(reward, (-6, 6), (-6, 6), state={"slope": [0.5]})
-    assert_expects(domain, np.float32([[1, 0.5]]), reward, noise, random, 2e-2)
+    assert_expects(
+        domain, np.float32([[1, 0.5]]), reward, noise, random, 0.005 + 0.012 / noise.narrowest
+    )  # the step lies up to half a sample off
 
 
 def test_a_states_values_do_not_depend_on_the_others():

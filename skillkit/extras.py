@@ -2,9 +2,15 @@
 
 from importlib.util import find_spec
 
-from ..errors import InputError
+from .errors import InputError
 
-_MODULES = {"hanabi": ("torch", "safetensors"), "openspiel": ("pyspiel",), "pettingzoo": ("pettingzoo",)}
+_MODULES = {
+    "cluster": ("distributed",),
+    "pandas": ("pandas",),
+    "hanabi": ("torch", "safetensors"),
+    "openspiel": ("pyspiel",),
+    "pettingzoo": ("pettingzoo",),
+}
 
 
 class MissingExtra(InputError, ImportError):
