@@ -24,7 +24,6 @@ from .scores import simulate_scores
 from .workloads import pitches
 
 _SMALL, _LARGE = 300, 30_000
-_SHAPES = ((1, _SMALL), (1, _LARGE), (100, _SMALL), (3000, 10))  # players, and throws each
 _METHODS = ("robust", "jeeds", "meeds", "axe", "or")
 
 
@@ -32,6 +31,7 @@ class Task(NamedTuple):
     domain: str
     throws: Callable[[int], Any]  # from a seed
     methods: tuple[str, ...] = _METHODS
+    large: int = _LARGE
 
 
 def _simulated(domain: str, sigma: float, change: Callable[[Any], Any] = lambda table: table) -> Task:
@@ -55,7 +55,7 @@ TASKS = {
         "target-and-penalty.toml",
         16,
         lambda table: table.drop_columns("distance").append_column("distance", [np.linspace(30, 60, _LARGE)]),
-    ),
+    )._replace(large=_LARGE // 10),
     "scores": Task("darts-scores", _scores, ("robust",)),
 }
 
@@ -72,7 +72,7 @@ def estimates(name: str, seed: int, path: Path) -> Iterator[dict[str, Any]]:
     task = TASKS[name]
     table, key = task.throws(seed), "pitcher" if name == "baseball" else "player"
     table = table.drop_columns([key] * (key in table.column_names))
-    for players, throws in _SHAPES:
+    for players, throws in ((1, _SMALL), (1, task.large), (task.large // _SMALL, _SMALL), (task.large // 10, 10)):
         csv.write_csv(table[: players * throws].append_column(key, [np.arange(players * throws) // throws]), path)
         runs = [measure("estimate", path, "--domain", task.domain) for _ in range(1 + (players * throws == _SMALL))]
         record = {"task": name, "players": players, "throws": throws, "command": runs[-1][0], "peak_mb": runs[-1][1]}

@@ -29,6 +29,7 @@ from ..kernels.styles import (
     PLANNED,
     POINT,
     RUNG,
+    SCALE,
     SOFTMAX,
     STRETCH,
     TILT,
@@ -41,6 +42,7 @@ from .rungs import RUNG_STEP, Ladder, Rung
 
 SHOWN_AIMS = 24  # kept for each group, to draw
 _STATES = 48  # of a group's throws
+_LEAGUE_THROWS = 15  # that a league's σ counts for
 _DRAWS = 8  # of a plan's aims in each
 _STATES_AT_ONCE = 256
 _STRETCH_STEP, _TILT_STEP = 0.25, 0.5  # true noises are rounded to these, so that groups share surfaces
@@ -91,7 +93,7 @@ class Appraiser:
         )
         aims, chances = self._aims(batch, fits, throws, chosen, (0.5 + math.sqrt(2) * step) % 1)
 
-        rungs = self._ladder.nearest(log_sigma)
+        rungs = self._ladder.nearest(self._with_league(batch, log_sigma))
         keys = np.column_stack([rungs, np.rint(stretch / _STRETCH_STEP), np.rint(tilt / _TILT_STEP)]).astype(np.int64)
         distinct, key_of = np.unique(keys, axis=0, return_inverse=True)
         verdicts, losses = np.empty((len(throws), _SHORTFALLS + len(_LAMBDAS))), np.empty(len(throws))
@@ -123,6 +125,14 @@ class Appraiser:
             .reshape(-1, SHOWN_AIMS, 2)
             .astype(np.float32),
         }
+
+    @staticmethod
+    def _with_league(batch: Batch, log_sigma: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A group of a few throws is judged at about its league's σ, as pooling will have it."""
+        if not batch.league:
+            return log_sigma
+        usual = batch.mean(batch.league.centres[batch.throws.code, SCALE])
+        return (batch.sizes * log_sigma + _LEAGUE_THROWS * usual) / (batch.sizes + _LEAGUE_THROWS)
 
     def _make_judge(self, rung: int, stretch: int, tilt: int) -> Judge:
         noise = elliptical(math.exp(self._ladder.logs[rung]), stretch * _STRETCH_STEP, tilt * _TILT_STEP)

@@ -46,6 +46,7 @@ from .priors import Priors
 from .rungs import LEVELS, SPREAD, WORTH
 
 SAMPLE = 512  # throws of a group on which styles are sought; those found are then fitted to all
+_GROWTH = 8  # of the sample on the way there, so that most rivals drop out early
 MOST_FITS = 10  # kept for a group
 _ROUNDS = 10
 _DRAWS = 6  # of each kind of point plan
@@ -86,10 +87,12 @@ class Search:
                 break
         assert done is not None
         fits = credible(join([*usual, take(done, _best_by(done, _keys(done.style)))]))
-        large = self._whole.sizes[fits.style[:, GROUP]] > SAMPLE
-        if large.any():
+        sizes, seen = self._whole.sizes, SAMPLE
+        while (large := sizes[fits.style[:, GROUP]] > seen).any():
+            seen *= _GROWTH
             self._leads[:] = -np.inf
-            self._optimise(self._whole, polished := take(fits, large))
+            batch = self._whole.part(self._whole.evenly(seen)) if sizes.max() > seen else self._whole
+            self._optimise(batch, polished := take(fits, large))
             fits = credible(join([take(fits, ~large), polished]))
         return fits
 
