@@ -1,8 +1,11 @@
 """Compile options, array types and the cache of compiled code."""
 
+import atexit
 import inspect
 import logging
 import pickle
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache, wraps
@@ -37,6 +40,8 @@ CPU_FEATURES: str = codegen.get_host_cpu_features() if config.CPU_FEATURES is No
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _compiling = threading.Lock()
+_ahead: dict[Callable[..., Any], subprocess.Popen[bytes]] = {}
+_COMPILE = "from {} import _compile; from {} import {} as kernel; _compile(kernel.__wrapped__)"
 
 
 def helper(function: Function) -> Function:
@@ -64,6 +69,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def compile_ahead(call: Callable[..., Any]) -> None:
+    """If the cache lacks this kernel, have another process put it there. Numba compiles on one core at a time."""
+    function = inspect.unwrap(call)
+    module, folder = function.__module__, _cache_folder(function)
+    if folder and function not in _ahead and not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
+        program = [sys.executable, "-P", "-c", _COMPILE.format(__name__, module, function.__name__)]
+        _ahead[function] = subprocess.Popen(program, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        atexit.register(_ahead[function].wait)
+        atexit.register(_ahead[function].kill)
+
+
 @cache
 def code_version(folder: Path = Path(__file__).parent) -> str:
     """Names this build of a folder of kernels. Numba's own check misses edits to callees in other files.
@@ -75,6 +91,8 @@ def code_version(folder: Path = Path(__file__).parent) -> str:
 
 
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    if function in _ahead:
+        _ahead[function].wait()
     signature = _field_types(function)
     with event.install_listener("numba:compile", _CompileNotice()):
         dispatcher = _caching_dispatcher(function)
@@ -89,12 +107,16 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], dispatcher)
 
 
+def _cache_folder(function: Callable[..., Any]) -> Path | None:
+    root = cache_root()
+    return root and root / f"code-{code_version(Path(inspect.getfile(function)).parent)}"
+
+
 def _caching_dispatcher(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(**_OPTIONS)(function)
-    if root := cache_root():
+    if folder := _cache_folder(function):
         # Numba reads the setting once, here, so the caller's own kernels keep their folder.
-        version = code_version(Path(inspect.getfile(function)).parent)
-        theirs, config.CACHE_DIR = config.CACHE_DIR, str(root / f"code-{version}")
+        theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder)
         try:
             dispatcher.enable_caching()
         finally:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Double1, Double2, Index1, Single2, helper, kernel
+from .jit import Double1, Double2, Index1, Single2, compile_ahead, helper, kernel
 from .lanes import flush_denormals, restore_denormals
 from .mixture import Totals, has_component, log_likelihood, make_totals
 from .styles import (
@@ -62,6 +62,11 @@ class Climb(NamedTuple):
     columns: Index1  # where its throws start in the table
     race: Index1  # which entry of `leads` it competes for
     leads: Double1  # the best evidence so far
+
+
+def expect_climbs() -> None:
+    """This kernel takes as long to compile as the others of a first estimate together."""
+    compile_ahead(_climb)
 
 
 def start_climb(fits: Fits, columns: Index1, race: Index1, leads: Double1) -> Climb:

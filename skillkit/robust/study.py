@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..domains.base import Domain
+from ..kernels.laplace import expect_climbs
 from ..kernels.styles import GROUP, LOG_SIGMA, SCALE, VARIANCE, Fits
 from ..merging import Z90
 from ..progress import Advance
@@ -36,6 +37,8 @@ _PASSES = 2  # of fitting the aims and then the curve
 class Study:
     def __init__(self, domain: Domain, workers: Workers) -> None:
         self.domain, self._workers = domain, workers
+        if workers.threads > 1:
+            expect_climbs()
         self._setting = Setting(Ladder(domain, workers))
         self._appraiser = Appraiser(self._setting.ladder)
 
