@@ -74,6 +74,8 @@ def test_every_benchmark_runs(monkeypatch):
     monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
     monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
     monkeypatch.setattr("skillkit.benchmarks.baselines.value_iteration", lambda *given: None)  # slow, and tested above
+    monkeypatch.setattr(suite.stepping, "_ROUNDS", 1)
+    monkeypatch.setitem(suite.stepping.BATCHES, "hanabi-large", 4096)
     records = suite.run([], threads=2, full=False)
     assert len(records) == 15
     for record in records:
