@@ -37,7 +37,7 @@ from .lanes import (
 )
 from .targets import Targets
 
-_DROPPED = 2.0**-13  # about the most that the targets dropped after one pass could add to a sum, relatively
+_DROPPED = 2.0**-12  # about the most that the targets dropped after one pass could add to a sum, relatively
 _CUT = 20.0  # in log space, terms this many bits below the largest are dropped
 _STEPS = tuple(np.diff(POWERS, append=POWERS[-1]).tolist())  # each is 1 or 2
 _TOGETHER = 2  # steep λ per pass over the targets
@@ -219,7 +219,9 @@ def _sum_steep(
         for index in range(_TOGETHER):
             steep[index] = splat(rates[min(lowest + index, last)])
         next_rate = rates[min(lowest + _TOGETHER, last)]
-        negligible = best_density * total * (_DROPPED / (count * LANES))
+        # `total` is the last λ's. Around a peak it falls as 1 / λ, to the best target's own term.
+        expected = maximum(total * (rates[max(lowest - 1, 0)] / next_rate), 1.0)
+        negligible = best_density * expected * (_DROPPED / (count * LANES))
         kept = np.uint64(0)
         for first in active[:count]:
             gap, density = load(values, first) - best, load(scratch.density, first)

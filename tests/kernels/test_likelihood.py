@@ -12,7 +12,7 @@ from skillkit.kernels.likelihood import one_off_log_likelihoods
 from skillkit.kernels.noise import Noise
 from skillkit.kernels.recurring import recurring_log_likelihoods
 
-TOLERANCE = {"atol": 6e-4, "rtol": 2e-6}
+TOLERANCE = {"atol": 4e-4, "rtol": 2e-6}
 board_sigmas = st.floats(0, 2.5).map(lambda power: 10**power)
 lambda_grids = st.one_of(
     st.just(Darts2D.hypotheses.lambdas),
