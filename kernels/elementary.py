@@ -29,7 +29,7 @@ def _scaled_tail(squeezed: float) -> float:
 TAIL_REACH = 13.0  # standard deviations; the normal tail beyond underflows float32
 _SQUEEZE = 0.3
 _EXP2 = _fit(np.exp2, 4, 0, 1)
-_EXP2_PRECISE = _fit(np.exp2, 6, 0, 1)
+_EXP2_PRECISE = _fit(np.exp2, 5, 0, 1)
 _LOG2 = _fit(lambda x: np.log2(x + 1.5), 7, -0.5, 0.5)
 _TAIL = _fit(np.vectorize(_scaled_tail), 7, 1 / (1 + _SQUEEZE * TAIL_REACH), 1)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .jit import Index1, Single1, Single2, Single3, kernel
-from .lanes import aligned, flush_denormals, padded, restore_denormals
-from .products import multiply_into
+from .jit import Index1, Index2, Single1, Single2, Single3, kernel
+from .lanes import LANES, aligned, flush_denormals, padded, restore_denormals, splat, store
+from .products import band_of, multiply_into
 from .targets import Lattice, pad_targets
 
 
@@ -17,6 +17,7 @@ class GridBlur:
     def __init__(self, lattice: Lattice, down: Single3, across: Single3) -> None:
         width = padded(lattice.columns)
         self._down = np.ascontiguousarray(down, np.float32)
+        self._band = band_of(self._down.any(axis=0))
         self._across = aligned(len(across), across.shape[2], width)
         self._across[..., : lattice.columns], self._across[..., lattice.columns :] = across.swapaxes(1, 2), 0
         row, column = np.divmod(pad_targets(lattice.cell), lattice.columns)
@@ -29,7 +30,8 @@ class GridBlur:
         if grids.shape != (len(floors), depth, columns):
             raise ValueError(f"grids of shape {grids.shape} do not fit this blur")
         out = aligned(len(grids), len(self._cells))
-        _blur(grids, floors, self._down, self._across, self._cells, aligned(depth * width), aligned(rows * width), out)
+        half, whole = aligned(depth * width), aligned(rows * width)
+        _blur(grids, floors, self._down, self._band, self._across, self._cells, half, whole, out)
         return out
 
 
@@ -38,6 +40,7 @@ def _blur(
     grids: Single3,
     floors: Single1,
     down: Single3,
+    band: Index2,
     across: Single3,
     cells: Index1,
     half: Single1,
@@ -49,11 +52,11 @@ def _blur(
     _, columns, width = across.shape
     for grid in range(len(grids)):
         values = out[grid]
-        for target in range(len(values)):
-            values[target] = floors[grid]
+        for first in range(0, len(values), LANES):
+            store(values, first, splat(floors[grid]))
         for term in range(terms):
             multiply_into(grids[grid].reshape(-1), across[term].reshape(-1), half, depth, columns, width)
-            multiply_into(down[term].reshape(-1), half, whole, rows, depth, width)
+            multiply_into(down[term].reshape(-1), half, whole, rows, depth, width, band)
             for target in range(len(values)):
                 values[target] += whole[np.uint64(cells[target])]
     restore_denormals(mode)

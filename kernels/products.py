@@ -6,22 +6,36 @@ row sits. Here a row's result depends on that row alone.
 
 import numpy as np
 
-from .jit import Single1, Single2, helper, kernel
+from .jit import Index2, Single1, Single2, helper, kernel
 from .lanes import LANES, aligned, load, registers, store
 
 _ROWS = 8  # sums in flight: enough to hide the latency of a multiply-add
 
 
+def band_of(matrix: Single2) -> Index2:
+    """For each row: where the entries of this and later rows begin, and where those of this and earlier ones end."""
+    filled, columns = matrix != 0, np.arange(matrix.shape[1])
+    firsts, ends = np.where(filled, columns, len(columns)).min(axis=1), np.where(filled, columns + 1, 0).max(axis=1)
+    return np.column_stack([np.minimum.accumulate(firsts[::-1])[::-1], np.maximum.accumulate(ends)])
+
+
 @helper
-def multiply_into(left: Single1, right: Single1, out: Single1, rows: int, depth: int, width: int) -> None:
-    """out = left @ right, for flat [rows, depth] and [depth, width] matrices; `width` is whole vectors."""
+def multiply_into(
+    left: Single1, right: Single1, out: Single1, rows: int, depth: int, width: int, band: Index2 | None = None
+) -> None:
+    """out = left @ right, for flat [rows, depth] and [depth, width] matrices; `width` is whole vectors.
+
+    `band` is `band_of(left)`, if its zeros are worth skipping.
+    """
     tiled = rows if rows >= _ROWS else 0
     for start in range(0, tiled, _ROWS):
         first = min(start, rows - _ROWS)  # a whole tile that overlaps the one before costs no more than one row
-        tile = left[first * depth :]
+        tile, low, high = left[first * depth :], 0, depth
+        if band is not None:
+            low, high = band[first, 0], band[first + _ROWS - 1, 1]
         for column in range(0, width, LANES):
             sums = registers(_ROWS)
-            for inner in range(depth):
+            for inner in range(low, high):
                 vector = load(right, inner * width + column)
                 for row in range(_ROWS):
                     sums[row] += vector * tile[np.uint64(row * depth + inner)]

@@ -1,10 +1,10 @@
 """The same likelihood as `likelihood`, for a state that many throws share.
 
 The softmax weights are computed once, with the rungs and steep λ side by side in a vector's lanes.
-Then the noise is split in two: a Gaussian of variance σ² is two of variance σ²/2 in a row. The first
-blurs the weights onto a grid about σ apart, once per state. The second, per throw, reads only the
-nodes halfway between the throw and the targets: some hundred in place of thousands. Every term is
-positive, so even tiny likelihoods keep their relative precision. Those too tiny for float32 are
+Then the noise is split in two: a Gaussian of variance σ² is one of 3σ²/4 and then one of σ²/4. The first
+blurs the weights onto a grid about σ/2 apart, once per state. The second, per throw, reads only the
+nodes a quarter of the way from the throw to the targets: some hundred in place of thousands. Every term
+is positive, so even tiny likelihoods keep their relative precision. Those too tiny for float32 are
 summed in log space.
 """
 
@@ -44,12 +44,17 @@ from .likelihood import (
 )
 from .targets import Lattice, Targets
 
-_NODE_STEP = 0.67  # in σ; the grid's aliasing error is 2·exp(-π²/2·0.67²), or 3e-5
-_MARGIN = 2.1  # in σ, around the halfway points; leaves out 1e-5
+_SHARE = 0.75  # more makes each throw's window smaller, and the grid finer
+_FINEST = 2.24  # lattice steps to a σ, below which the lattice itself is the cheaper grid
+_NODE_STEP = 1.34  # in `Grid.scatter`; the grid's aliasing error is 2·exp(-2π²/1.34²), or 3e-5
+_MARGIN = 4.2  # likewise; leaves out 1e-5
 _HEADROOM = 90.0  # bits by which weights are scaled up, to use all of float32's range
 _TRUSTED = 2.0 ** (-(TAIL_REACH**2 / 2 - 10) * LOG2_E)  # smaller likelihoods may miss distant targets
 _COLUMNS = 4  # of nodes, read at once
-_TILE = 8  # nodes blurred onto at once: enough to hide the latency of a multiply-add
+_STRIP, _TILE = 4, LANES // 4  # lines blurred at once, and nodes of each
+_SUMS = _STRIP * _TILE  # enough to hide the latency of a multiply-add
+
+Strides = tuple[int, int]  # along a line, and from one line to the next
 
 
 class Grid(NamedTuple):
@@ -57,7 +62,10 @@ class Grid(NamedTuple):
 
     coarse: bool
     step: float
-    width: float  # of the Gaussian between a throw and a node
+    share: float  # of the noise's variance that the nodes hold
+    blur_width: float  # of the Gaussian between a target and a node
+    width: float  # of that between a node and a throw
+    scatter: float  # of their product, over the nodes
 
 
 class Table(NamedTuple):
@@ -65,9 +73,10 @@ class Table(NamedTuple):
 
     rates: Single1  # per lane
     lifts: Single1  # per lane: bits added to each weight
-    is_target: Single1  # [lattice row, lattice column]: 1 or 0
+    cells: Index1  # each target's place in the next two
+    is_target: Single1  # [lattice column, lattice row]: 1 or 0
     shortfalls: Single1  # likewise: how far each value is below the best
-    weights: Single1  # [lattice row, lane], of one column
+    weights: Single1  # [lattice column, lattice row, lane], of one strip
     blur: Single2  # [x or y], each a flat [node, lattice point] matrix
     half_blurred: Single1  # [lattice column, node row, lane]
     nodes: Single1  # [node column, node row, lane]
@@ -87,10 +96,7 @@ def recurring_log_likelihoods(
     """
     if values.shape != (len(starts) - 1, len(targets.x)) or starts[-1] != len(throws):
         raise ValueError(f"values of shape {values.shape} do not fit these throws and targets")
-    if _NODE_STEP * sigma >= 1.5 * lattice.step:
-        grid = Grid(True, _NODE_STEP * sigma, sigma / math.sqrt(2))
-    else:
-        grid = Grid(False, lattice.step, sigma)
+    grid = _make_grid(lattice, sigma)
     table = _make_table(lattice, grid, sigma, ladder, int(np.diff(starts).max()))
     scratch = make_scratch(targets, ladder)
     relative = np.empty((len(throws), len(ladder.rates)), np.float32)
@@ -99,22 +105,32 @@ def recurring_log_likelihoods(
     return relative, log_offsets(targets, sigma, bits)
 
 
+def _make_grid(lattice: Lattice, sigma: float) -> Grid:
+    if sigma < _FINEST * lattice.step:
+        return Grid(False, lattice.step, 0.0, 0.0, sigma, 0.0)
+    blur_width, width = sigma * math.sqrt(_SHARE), sigma * math.sqrt(1 - _SHARE)
+    scatter = blur_width * width / sigma
+    return Grid(True, _NODE_STEP * scatter, _SHARE, blur_width, width, scatter)
+
+
 def _make_table(lattice: Lattice, grid: Grid, sigma: float, ladder: Ladder, throws: int) -> Table:
     lanes = padded(RUNGS + len(ladder.rates))
     side = max(lattice.rows, lattice.columns)
-    nodes = int((side * lattice.step + (TAIL_REACH + 2 * _MARGIN) * sigma) / grid.step) + 2 if grid.coarse else side
-    nodes = _whole_tiles(nodes)
+    beyond = grid.share * TAIL_REACH * sigma + _MARGIN * grid.scatter
+    nodes = int((side * lattice.step + 2 * beyond) / grid.step) + 2 + _STRIP
     rates, lifts, totals = aligned(3, lanes)
-    is_target, shortfalls = np.zeros((2, lattice.rows * lattice.columns), np.float32)
-    is_target[lattice.cell] = 1
+    is_target, shortfalls = np.zeros((2, lattice.rows * _rounded_up(lattice.columns, _STRIP)), np.float32)
+    row, column = np.divmod(lattice.cell, lattice.columns)
+    is_target[cells := column * lattice.rows + row] = 1
     return Table(
         rates=rates,
         lifts=lifts,
+        cells=cells,
         is_target=is_target,
         shortfalls=shortfalls,
-        weights=aligned(lattice.rows * LANES),
+        weights=aligned(_STRIP * lattice.rows * LANES),
         blur=aligned(2, nodes * side),
-        half_blurred=aligned(nodes * side * LANES),
+        half_blurred=aligned(nodes * (side + _STRIP) * LANES),
         nodes=aligned((nodes * nodes if grid.coarse else len(is_target)) * LANES),
         bells=aligned(2, padded(nodes + _COLUMNS)),
         windows=np.empty((throws, 4), np.int64),
@@ -164,11 +180,11 @@ def _sum_lanes(
     best, spread = value_range(values)
     lanes = _assign_lanes(ladder, spread, table)
     _find_windows(targets, lattice, grid, sigma, throws, table)
-    for target in range(len(lattice.cell)):
-        table.shortfalls[np.uint64(lattice.cell[target])] = best - values[target]
+    for target in range(len(table.cells)):
+        table.shortfalls[np.uint64(table.cells[target])] = best - values[target]
     if grid.coarse:
         _fill_blur(lattice, grid, table)
-    scale = grid.step**2 / (math.pi * grid.width**2) if grid.coarse else 1.0
+    scale = grid.step**2 / (2 * math.pi * grid.scatter**2) if grid.coarse else 1.0
     for lane in range(0, lanes, LANES):
         _weigh(lattice, grid, lane, table)
         for throw in range(len(throws)):
@@ -204,67 +220,84 @@ def _find_windows(targets: Targets, lattice: Lattice, grid: Grid, sigma: float, 
             low, high = max(position - TAIL_REACH * sigma, 0.0), min(position + TAIL_REACH * sigma, length)
             first = end = 0
             if low <= high:
-                if grid.coarse:
-                    low, high = 0.5 * (position + low) - _MARGIN * sigma, 0.5 * (position + high) + _MARGIN * sigma
+                low += grid.share * (position - low) - _MARGIN * grid.scatter
+                high += grid.share * (position - high) + _MARGIN * grid.scatter
                 first, end = math.ceil(low / grid.step), math.floor(high / grid.step) + 1
                 least, most = min(least, first), max(most, end)
             table.windows[throw, 2 * axis], table.windows[throw, 2 * axis + 1] = first, end
-        if not grid.coarse:
+        if grid.coarse:
+            most = least + _rounded_up(max(most - least, 0), _STRIP if axis else _TILE)
+        else:
             least, most = 0, lattice.rows if axis else lattice.columns
-        table.extent[2 * axis], table.extent[2 * axis + 1] = least, max(least, most)
+        table.extent[2 * axis], table.extent[2 * axis + 1] = least, most
 
 
 @helper
 def _fill_blur(lattice: Lattice, grid: Grid, table: Table) -> None:
     for axis in range(2):
         points, least = lattice.rows if axis else lattice.columns, table.extent[2 * axis]
-        for node in range(_whole_tiles(table.extent[2 * axis + 1] - least)):
+        for node in range(table.extent[2 * axis + 1] - least):
             for first in range(0, points, LANES):
                 distance = (lane_numbers() + first) * lattice.step - (least + node) * grid.step
-                weight = where(magnitude(distance) < TAIL_REACH * grid.width, bell(distance, grid.width), 0.0)
+                weight = where(magnitude(distance) < TAIL_REACH * grid.blur_width, bell(distance, grid.blur_width), 0.0)
                 store_first(table.blur[axis], node * points + first, points - first, weight)
 
 
 @helper
 def _weigh(lattice: Lattice, grid: Grid, lane: int, table: Table) -> None:
-    """One vector's `totals` and `nodes`. Each column of weights is blurred while it is still in the cache."""
-    rows = table.extent[3] - table.extent[2]
+    """One vector's `totals` and `nodes`. Each strip of weights is blurred while it is still in the cache."""
+    rows, points = table.extent[3] - table.extent[2], lattice.rows
     rates, lifts, total = load(table.rates, lane), load(table.lifts, lane), splat(0.0)
-    for column in range(lattice.columns):
-        weights = table.weights if grid.coarse else table.nodes[column * lattice.rows * LANES :]
-        for row in range(lattice.rows):
-            cell = np.uint64(row * lattice.columns + column)
-            weight = exp2_precise(lifts - rates * table.shortfalls[cell]) * table.is_target[cell]
-            store(weights, row * LANES, weight)
-            total += weight
+    for column in range(0, _rounded_up(lattice.columns, _STRIP), _STRIP):
+        weights = table.weights if grid.coarse else table.nodes[column * points * LANES :]
+        for row in range(points):
+            across = splat(0.0)
+            for offset in range(_STRIP):
+                cell = np.uint64((column + offset) * points + row)
+                weight = exp2_precise(lifts - rates * table.shortfalls[cell]) * table.is_target[cell]
+                store(weights, (offset * points + row) * LANES, weight)
+                across += weight
+            total += across
         if grid.coarse:
-            _blur(lattice, grid, 1, table, weights, table.half_blurred[column * rows * LANES :], LANES)
+            half = table.half_blurred[column * rows * LANES :]
+            _blur(lattice, grid, 1, table, weights, (LANES, points * LANES), half, (LANES, rows * LANES))
     store(table.totals, lane, total)
     if grid.coarse:
-        _blur(lattice, grid, 0, table, table.half_blurred, table.nodes, rows * LANES)
+        strides = rows * LANES, LANES
+        for first in range(0, rows * LANES, _STRIP * LANES):
+            _blur(lattice, grid, 0, table, table.half_blurred[first:], strides, table.nodes[first:], strides)
 
 
 @helper
-def _blur(lattice: Lattice, grid: Grid, axis: int, table: Table, source: Single1, out: Single1, width: int) -> None:
-    """From [lattice point, width] to [node, width] along one axis, over the band where the blur is not zero."""
+def _blur(
+    lattice: Lattice,
+    grid: Grid,
+    axis: int,
+    table: Table,
+    source: Single1,
+    reads: Strides,
+    out: Single1,
+    writes: Strides,
+) -> None:
+    """A strip of lines from lattice points to nodes along one axis, over the band where the blur is not zero."""
     points, least = lattice.rows if axis else lattice.columns, table.extent[2 * axis]
-    ratio, reach = grid.step / lattice.step, TAIL_REACH * grid.width / lattice.step + 1
+    ratio, reach = grid.step / lattice.step, TAIL_REACH * grid.blur_width / lattice.step + 1
     for first in range(0, table.extent[2 * axis + 1] - least, _TILE):
         low, high = (least + first) * ratio - reach, (least + first + _TILE - 1) * ratio + reach
-        tile = table.blur[axis][first * points :]
-        for column in range(0, width, LANES):
-            sums = registers(_TILE)
-            for point in range(max(int(low), 0), min(int(high) + 1, points)):
-                vector = load(source, point * width + column)
+        tile, sums = table.blur[axis][first * points :], registers(_SUMS)
+        for point in range(max(int(low), 0), min(int(high) + 1, points)):
+            for line in range(_STRIP):
+                vector = load(source, point * reads[0] + line * reads[1])
                 for node in range(_TILE):
-                    sums[node] += vector * tile[np.uint64(node * points + point)]
+                    sums[line * _TILE + node] += vector * tile[np.uint64(node * points + point)]
+        for line in range(_STRIP):
             for node in range(_TILE):
-                store(out, (first + node) * width + column, sums[node])
+                store(out, (first + node) * writes[0] + line * writes[1], sums[line * _TILE + node])
 
 
 @helper
-def _whole_tiles(nodes: int) -> int:
-    return -(-nodes // _TILE) * _TILE
+def _rounded_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
 
 
 @helper

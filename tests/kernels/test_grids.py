@@ -34,6 +34,8 @@ def test_grid_blur(random):
     _, lattice = lattice_targets(allowed, (0, 0), 1)
     shapes = (terms, rows, depth), (terms, columns, width), (3, depth, width), 3
     down, across, grids, floors = (random.random(shape, np.float32) for shape in shapes)
+    centres = np.linspace(*random.uniform(0, depth, 2), rows)
+    down *= np.abs(np.arange(depth) - centres[:, None]) < random.choice([0.3, 3, 30])
     exact = np.einsum("trd,gdw,tcw->grc", down, grids.astype(float), across, optimize=True).reshape(3, -1)
     got = GridBlur(lattice, down, across)(grids, floors)[:, : len(lattice.cell)]
     np.testing.assert_allclose(got, exact[:, lattice.cell] + floors[:, None], rtol=1e-5)
