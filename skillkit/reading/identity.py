@@ -73,6 +73,8 @@ def _filled(spool: Spool, bins: range) -> Iterator[Iterable[NDArray[np.int64]]]:
 
 def _poorer_copies(likeness: NDArray[np.int64], row: NDArray[np.int64]) -> NDArray[np.int64]:
     """The rows that look like one which lacks less."""
+    if not np.ptp(likeness & (1 << _LACK_BITS) - 1):
+        return row[:0]
     order = np.argsort(likeness)
     likeness = likeness[order]
     return row[order[likeness != likeness[np.searchsorted(likeness, likeness >> _LACK_BITS << _LACK_BITS)]]]

@@ -43,6 +43,8 @@ class Spool:
 
     def deal(self, numbers: NDArray[np.int64], columns: Sequence[NDArray[Any]]) -> None:
         """Append each row to the bin that `numbers` names for it."""
+        if len(numbers) and not np.ptp(numbers):
+            return self.append(int(numbers[0]), columns)
         order = np.argsort(numbers.astype(np.min_scalar_type(numbers.max(initial=0))), kind="stable")
         for first, end in pairwise(run_starts(numbers[order])):
             self.append(int(numbers[order[first]]), [column.take(order[first:end], axis=0) for column in columns])
