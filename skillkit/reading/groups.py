@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from ..wording import counted
 from .source import fold, tidy
 
 MAX_GROUPS = 1_000_000
+_WORD, _ACCENTS = re.compile(r"\w+"), re.compile("[\u0300-\u036f]")
 _WHOLE_FLOAT = re.compile(r"^(\d+)\.0+$")
 
 Key = tuple[str, ...]
@@ -102,8 +104,36 @@ def clean(word: str) -> str:
     return _WHOLE_FLOAT.sub(r"\1", tidy(word))
 
 
-def _without_needless_ids(words: Collection[str]) -> dict[str, str]:
-    parts = {word: [clean(part) for part in word.partition(ID_MARK)[::2]] for word in words if ID_MARK in word}
+def _usual_names(counts: Counter[str], notes: list[str]) -> dict[str, tuple[str, str]]:
+    """The name and id of each word that has both. Unlike names under one id stay apart, since it may be a stand-in."""
+    split = {word: word.partition(ID_MARK) for word in counts}
+    parts = {word: (clean(name), clean(id_)) for word, (name, mark, id_) in split.items() if mark}
+    rows: Counter[tuple[str, str]] = Counter()
+    for word, part in parts.items():
+        rows[part] += counts[word]
+    commonest: dict[str, str] = {}
+    for name, id_ in sorted(rows, key=lambda part: (not part[0], -rows[part], part)):
+        commonest.setdefault(id_, name)
+    respelled = {
+        (name, id_): (commonest[id_], id_)
+        for name, id_ in rows
+        if id_.strip("0") and fold(name) != fold(commonest[id_]) and _alike(name, commonest[id_])
+    }
+    if respelled:
+        (name, id_), others = min(respelled), f", and {len(respelled) - 1:,} more likewise" * (len(respelled) > 1)
+        notes.append(f"Read {name!r} as {commonest[id_]!r}, who has the same id{others}.")
+    return {word: respelled.get(part, part) for word, part in parts.items()}
+
+
+def _alike(name: str, usual: str) -> bool:
+    """As "Mike Lee" and "Lee Jr., Michael" are: a word in common, and the same initials for the rest of one."""
+    one, other = (set(_WORD.findall(_ACCENTS.sub("", normalize("NFKD", fold(text))))) for text in (name, usual))
+    fewer, more = sorted(({word[0] for word in rest} for rest in (one - other, other - one)), key=len)
+    return not name or (bool(one & other) and fewer <= more)
+
+
+def _without_needless_ids(words: Counter[str], notes: list[str]) -> dict[str, str]:
+    parts = _usual_names(words, notes)
     ids = Counter(name for name, number in {(fold(name), number) for name, number in parts.values()} if number)
     named = {
         word: f"{name} ({id_})" if id_ and ids[fold(name)] > 1 else name or id_ for word, (name, id_) in parts.items()
@@ -112,7 +142,7 @@ def _without_needless_ids(words: Collection[str]) -> dict[str, str]:
 
 
 def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: list[str]) -> dict[str, str]:
-    cleaned = _without_needless_ids(counts)
+    cleaned = _without_needless_ids(counts, notes)
     rows: Counter[str] = Counter()
     for word, name in cleaned.items():
         rows[name] += counts[word]

@@ -127,6 +127,24 @@ def test_trackman_namesakes_and_tags():
     assert keys == [(f"Lee, Sam ({number})", "CH") for number in NAMES]
 
 
+@pytest.mark.parametrize("spelling", ["Lee, Mike", "Michael Lee", "Lee, Micheal", "Lee Jr., Michael", "Lée, M.", ""])
+def test_a_name_respelled_under_one_id_is_one_pitcher(spelling):
+    game = trackman(PITCHES).assign(Pitcher="Lee, Michael", PitcherId=7, TaggedPitchType="Changeup")
+    respelled = game.assign(Pitcher=game["Pitcher"].where(np.arange(len(game)) >= 20, spelling))
+    result = estimate(respelled)
+    assert result.records() == estimate(game).records()
+    assert f"Read {spelling!r} as 'Lee, Michael', who has the same id." in result.notes
+
+
+@pytest.mark.parametrize(
+    ("other", "number"), [("Ortiz, Michael", 7), ("Lee, Ray", 7), ("Lee, Mike", 0), ("Lee, Mike", "")]
+)
+def test_a_stand_in_id_does_not_join_pitchers(other, number):
+    game = trackman(PITCHES).assign(PitcherId=number, TaggedPitchType="Changeup")
+    game["Pitcher"] = np.where(np.arange(len(game)) >= 20, "Lee, Michael", other)
+    assert {row["pitcher"] for row in estimate(game).records()} == {"Lee, Michael", other}
+
+
 def test_only_locations_and_a_pitcher_are_needed():
     result = estimate(PITCHES[["plate_z", "pitcher", "plate_x"]])
     assert [(row["pitch_type"], row["n"]) for row in result.records()] == [("UN", 60)] * 2
