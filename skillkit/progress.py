@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 Advance = Callable[[float], None]
+_WHOLE_NUMBERS = "{l_bar}{bar}| {n:.0f}/{total:.0f} [{elapsed}<{remaining}, {rate_fmt}]"
 _LEAST_SHARE = 1e-3  # of the work, before its whole is guessed
 
 
@@ -48,6 +49,7 @@ def _bar(label: str, unit: str, total: int | None, shown: bool) -> tqdm:
         desc=label,
         unit=f" {unit}",
         unit_scale=True,
+        bar_format=_WHOLE_NUMBERS if total and total < 1000 else None,
         total=total,
         disable=not shown,
         delay=2,
