@@ -17,7 +17,7 @@ class GridBlur:
     def __init__(self, lattice: Lattice, down: Single3, across: Single3) -> None:
         width = padded(lattice.columns)
         self._down = np.ascontiguousarray(down, np.float32)
-        self._band = band_of(self._down.any(axis=0))
+        self._band = band_of(np.abs(self._down).sum(axis=0))
         self._across = aligned(len(across), across.shape[2], width)
         self._across[..., : lattice.columns], self._across[..., lattice.columns :] = across.swapaxes(1, 2), 0
         row, column = np.divmod(pad_targets(lattice.cell), lattice.columns)

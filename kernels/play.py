@@ -33,18 +33,20 @@ class Policy(NamedTuple):
     softmax_lambda: float
 
 
-def choose_targets(targets: Targets, policy: Policy, uniforms: Double2) -> Index1:
-    """One target for each state. `uniforms` is [state, 3]."""
+def choose_targets(targets: Targets, policy: Policy, states: Index1, uniforms: Double2) -> Index1:
+    """A target for each throw, given its row of the policy. `uniforms` is [throw, 3]."""
     choices = np.empty(len(uniforms), np.int64)
-    _choose_targets(targets, policy, uniforms, aligned(len(targets.x) + LANES), choices)
+    _choose_targets(targets, policy, states, uniforms, aligned(len(targets.x) + LANES), choices)
     return choices
 
 
 @kernel
-def _choose_targets(targets: Targets, policy: Policy, uniforms: Double2, weights: Single1, choices: Index1) -> None:
+def _choose_targets(
+    targets: Targets, policy: Policy, states: Index1, uniforms: Double2, weights: Single1, choices: Index1
+) -> None:
     mode = flush_denormals()
-    for state in range(len(choices)):
-        choices[state] = _choose(targets, policy, state, uniforms[state], weights)
+    for throw in range(len(choices)):
+        choices[throw] = _choose(targets, policy, states[throw], uniforms[throw], weights)
     restore_denormals(mode)
 
 

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from ..domains.base import Domain, SequentialDomain, States, Surface, Values
 from ..kernels.noise import Noise
 from ..kernels.play import Policy, choose_targets
+from ..reading.identity import digest
 from ..throws import ONE_OFF, Throws, absent
+from ..workers import Workers
 from .agents import Agent, policy_rationality
 from .quirks import Quirks
 
@@ -34,7 +36,9 @@ class Player:
         self._code: int | None = None
         self._thrown = 0
 
-    def play(self, count: int, state_random: np.random.Generator) -> tuple[Throws, NDArray[np.float64]]:
+    def play(
+        self, count: int, state_random: np.random.Generator, workers: Workers | None = None
+    ) -> tuple[Throws, NDArray[np.float64]]:
         """The next throws, and the player's λ% in the state of each."""
         domain, targets, quirks = self._domain, self._surface.targets, self._quirks
         uniforms, normals = self._aim_random.random((count, 3)), np.zeros((count, 2))
@@ -49,7 +53,7 @@ class Player:
             rationality = rationality[codes]
         else:
             codes, states = np.full(count, ONE_OFF), domain.draw_states(state_random, count)
-            choices, rationality = self._choose(states, uniforms)
+            choices, rationality = self._choose(states, uniforms, workers or Workers(1))
         aims = np.column_stack([targets.x[choices], targets.y[choices]]).astype(np.float64).round(DECIMALS)
         positions = quirks.misread(aims + noise, targets.box, self._stray_random).round(DECIMALS)
         return Throws(
@@ -74,10 +78,22 @@ class Player:
         targets = self._surface.targets
         return np.asarray(((aims[:, :1] - targets.x) ** 2 + (aims[:, 1:] - targets.y) ** 2).argmin(axis=1))
 
-    def _choose(self, states: States, uniforms: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def _choose(
+        self, states: States, uniforms: NDArray[np.float64], workers: Workers
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Throws in the same state share its policy."""
         choices, rationality = np.empty(len(states), np.int64), np.empty(len(states))
-        for first in range(0, len(states), _STATES_AT_ONCE):
-            rows = slice(first, first + _STATES_AT_ONCE)
-            policy, rationality[rows] = self._policy(states[rows], np.ones(len(states[rows]), bool))
-            choices[rows] = choose_targets(self._surface.targets, policy, uniforms[rows])
+        _, firsts, numbers = np.unique(
+            digest([np.zeros(len(states)), *states.T]), return_index=True, return_inverse=True
+        )
+
+        def choose(first: int) -> None:
+            some = states[firsts[first : first + _STATES_AT_ONCE]]
+            throws = np.flatnonzero((first <= numbers) & (numbers < first + len(some)))
+            policy, by_state = self._policy(some, np.ones(len(some), bool))
+            rows = numbers[throws] - first
+            choices[throws] = choose_targets(self._surface.targets, policy, rows, uniforms[throws])
+            rationality[throws] = by_state[rows]
+
+        workers.each(choose, range(0, len(firsts), _STATES_AT_ONCE))
         return choices, rationality

@@ -92,7 +92,7 @@ def simulate(
     quirks = draw_quirks(agent.lower(), task, surface.targets, noise, n, quirk_seeds)
     surface = surface if quirks.noise == noise else task.surface(quirks.noise)
     thrower = Player(task, surface, quirks, choose, agent_lambda, player_seeds)
-    tables = _tables(task, thrower, player or agent.lower(), n, np.random.default_rng(state_seeds), progress)
+    tables = _tables(task, thrower, player or agent.lower(), n, np.random.default_rng(state_seeds), threads, progress)
     if out is None:
         return pa.concat_tables(tables)
     if isinstance(out, str | os.PathLike):
@@ -108,11 +108,17 @@ def simulate(
 
 
 def _tables(
-    domain: Domain, player: Player, name: str, count: int, state_random: np.random.Generator, progress: bool
+    domain: Domain,
+    player: Player,
+    name: str,
+    count: int,
+    state_random: np.random.Generator,
+    threads: int | None,
+    progress: bool,
 ) -> Iterator[Any]:
-    with progress_bar("Simulating", "throws", count, progress) as advance:
+    with Workers(threads) as workers, progress_bar("Simulating", "throws", count, progress) as advance:
         for first in range(0, count, _ROWS_AT_ONCE):
-            throws, _ = player.play(min(_ROWS_AT_ONCE, count - first), state_random)
+            throws, _ = player.play(min(_ROWS_AT_ONCE, count - first), state_random, workers)
             yield _table(domain, throws, name)
             advance(throws.size)
 

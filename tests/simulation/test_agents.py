@@ -23,8 +23,8 @@ def test_choices_and_rationality_follow_the_agents_distribution(agent, agent_lam
         chances = naive.softmax(agent_lambda * values.astype(float))
     else:
         chances = (1 - agent_lambda) / 37 + agent_lambda * (values == values.max())
-    policy = AGENTS[agent](targets, np.tile(pad_targets(values), (draws, 1)), agent_lambda)
-    counts = np.bincount(choose_targets(targets, policy, random.random((draws, 3))), minlength=37)
+    policy = AGENTS[agent](targets, pad_targets(values)[None].copy(), agent_lambda)
+    counts = np.bincount(choose_targets(targets, policy, np.zeros(draws, int), random.random((draws, 3))), minlength=37)
     assert chisquare(counts, chances * draws).pvalue > 0.001
     gain = (chances @ values - values.mean()) / (values.max() - values.mean())
     assert policy_rationality(targets, policy, policy.values)[0] == pytest.approx(gain, abs=1e-5)
@@ -39,6 +39,13 @@ def test_the_deceptive_agent_takes_the_farthest_good_target(random, agent_lambda
     (chosen,) = deceptive(TARGETS, values, agent_lambda).favourites
     assert row[chosen] >= level - 1e-4
     assert distances[chosen] >= distances[row >= level + 1e-4].max(initial=0)
+
+
+@pytest.mark.parametrize(("domain", "sigma"), [("baseball", 0.7), ("darts-1d", 2)])
+def test_throws_do_not_depend_on_threads_or_on_which_states_go_together(domain, sigma, monkeypatch):
+    together = skillkit.simulate(domain, "softmax", sigma, 400, threads=3)
+    monkeypatch.setattr("skillkit.simulation.player._STATES_AT_ONCE", 1)
+    assert skillkit.simulate(domain, "softmax", sigma, 400, threads=1) == together
 
 
 def test_simulated_games_keep_the_rules_across_blocks(monkeypatch):
