@@ -60,15 +60,31 @@ def _make_policy(targets: Targets) -> _Policy:
 
 
 def softmax_moments(
-    targets: Targets, gaps: Single2, packed: Packed, points: Double2, visits: Index2, table: Single2
+    targets: Targets,
+    gaps: Single2,
+    packed: Packed,
+    points: Double2,
+    visits: Index2,
+    table: Single2,
+    slopes: bool = True,
 ) -> None:
-    """Fill in the table for each visit. `gaps[state]` holds the targets' values less the best."""
-    _moments(targets, gaps, packed, points, visits, table, _make_policy(targets))
+    """Fill in the table for each visit; without `slopes`, only SUMMED.
+
+    `gaps[state]` holds the targets' values less the best.
+    """
+    _moments(targets, gaps, packed, points, visits, table, slopes, _make_policy(targets))
 
 
 @kernel
 def _moments(
-    targets: Targets, gaps: Single2, packed: Packed, points: Double2, visits: Index2, table: Single2, policy: _Policy
+    targets: Targets,
+    gaps: Single2,
+    packed: Packed,
+    points: Double2,
+    visits: Index2,
+    table: Single2,
+    slopes: bool,
+    policy: _Policy,
 ) -> None:
     mode = flush_denormals()
     count, total, mean_gap = 0, 1.0, 0.0
@@ -97,8 +113,10 @@ def _moments(
             bits = load(policy.log_weights, first) - square * HALF_BITS
             if any_lane(bits > _CUT):
                 term = exp2(bits)
-                across, down = term * u, term * v
                 sums[SUMMED] += term
+                if not slopes:
+                    continue
+                across, down = term * u, term * v
                 sums[U] += across
                 sums[V] += down
                 sums[UU] += across * u

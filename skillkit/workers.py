@@ -5,7 +5,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import TypeVar
 
 from .errors import check_range
@@ -43,24 +44,31 @@ class Workers:
         return lambda: outcome
 
     def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
-        """Do every task, in any order. Threads fetch their own, which is cheaper than a future apiece."""
-        queue, lock, stopped = iter(tasks), threading.Lock(), threading.Event()
+        """Do every task, in any order. Threads fetch their own, which is cheaper than a future apiece.
+
+        A task may call this too: the caller works along, and never waits for a thread that is busy elsewhere.
+        """
+        # Once this is spent it lets go of `work`, which a cancelled helper would otherwise keep alive.
+        calls = (partial(work, task) for task in tasks)
+        firsts = list(islice(calls, self.threads))
+        queue, lock, stopped = chain(firsts, calls), threading.Lock(), threading.Event()
 
         def drain() -> None:
             try:
                 while not stopped.is_set():
                     with lock:
-                        fetched = list(islice(queue, 1))
-                    if not fetched:
+                        call = next(queue, None)
+                    if call is None:
                         return
-                    work(fetched[0])
+                    call()
             finally:
                 stopped.set()
 
-        others = [self._pool.submit(drain) for _ in range(self.threads - 1)]
+        others = [self._pool.submit(drain) for _ in range(len(firsts) - 1)]
         drain()
         for other in others:
-            other.result()
+            if not other.cancel():
+                other.result()
 
     def stream(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
         """Outcomes in order, with about one task per thread in flight."""

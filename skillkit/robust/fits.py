@@ -1,6 +1,7 @@
 """Fitting many styles to a batch at once."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ from ..kernels.styles import (
 from .batch import Batch, Index, spans
 from .priors import BELIEVED, Priors
 
+_VISITS_AT_ONCE = 512
 _LEAGUE_STRAYS = 1e-4  # the share with the most evidence in the 2024 season
 
 
@@ -139,7 +141,7 @@ class Workspace:
         """Move the fits to their modes and summarise them. One that cannot catch up with `leads[race]` is dropped."""
         state = start_climb(self._fits, self.columns, race, leads)
         while (active := state.steps >= 0).any():
-            self._sum_softmaxes(active)
+            self._sum_softmaxes(active, self._fits.point, slopes=True)
             climb(self._batch.packed, self._fits, state, np.flatnonzero(active), self.table)
 
     def evaluate(self, points: NDArray[np.float64]) -> NDArray[np.float32]:
@@ -148,16 +150,25 @@ class Workspace:
             self._fits._replace(point=points.copy(), summary=self._fits.summary.copy()),
             np.arange(len(points)),
         )
-        self._sum_softmaxes(every >= 0, points)
+        self._sum_softmaxes(every >= 0, points, slopes=False)
         climb(self._batch.packed, fits, evaluation(fits, self.columns), every, self.table)
         return self.table[DENSITY] * np.float32(np.log(2))
 
-    def _sum_softmaxes(self, active: NDArray[np.bool_], points: NDArray[np.float64] | None = None) -> None:
-        batch, points = self._batch, self._fits.point if points is None else points
+    def _sum_softmaxes(self, active: NDArray[np.bool_], points: NDArray[np.float64], slopes: bool) -> None:
+        """Idle threads help, since a lone player makes a single batch."""
+        batch = self._batch
         for rung, visits in self._visits.items():
             if len(visits := visits[active[visits[:, softmax_aims.FIT]]]):
                 for span, gaps, rows in batch.memos.gaps(rung).pieces(visits[:, softmax_aims.STATE].copy()):
                     visits[span, softmax_aims.STATE] = rows
-                    softmax_aims.softmax_moments(
-                        batch.ladder.rungs[rung].targets, gaps, batch.packed, points, visits[span], self.table
+                    targets = batch.ladder.rungs[rung].targets
+                    work = partial(
+                        softmax_aims.softmax_moments,
+                        targets,
+                        gaps,
+                        batch.packed,
+                        points,
+                        table=self.table,
+                        slopes=slopes,
                     )
+                    batch.ladder.workers.each(work, np.array_split(visits[span], len(rows) // _VISITS_AT_ONCE or 1))

@@ -144,7 +144,7 @@ class Ladder:
     """Rungs a third of an octave apart, over the domain's range of σ."""
 
     def __init__(self, domain: Domain, workers: Workers) -> None:
-        self.domain = domain
+        self.domain, self.workers = domain, workers
         low, high = np.log(domain.hypotheses.sigmas[[0, -1]])
         self.centre = (low + high) / 2
         self.logs: NDArray[np.float64] = np.arange(low - RUNG_STEP / 2, high + RUNG_STEP, RUNG_STEP)
