@@ -1,6 +1,7 @@
 """Statcast and TrackMan exports, as the baseball domain's columns."""
 
 from collections.abc import Collection, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ _NUMBERING = ("game_pk", "at_bat_number", "pitch_number")
 _MEASURED = ("balls", "strikes", "release_speed")
 _OTHERS = ("game_type", "player_name", "pitcher_name", "pitcherid", "pitchuid", "pitchno", "time", "batter")
 _OPTIONAL = (*_TYPE_COLUMNS, *_NUMBERING, *_OTHERS, "pitcher", "game_date", "description", "release_speed")
+_KNOWN = {*_OPTIONAL, *_MEASURED, *_ALIASES, *chain(*_ALIASES.values()), "sz_top", "sz_bot"}
+_NO_SPACING = str.maketrans("", "", " _.-")
 PITCH_COLUMNS = {*_ALIASES["x"], *_ALIASES["y"][:2], "pitcher"}
 
 # What `--include` calls each kind, and the reason given when it is left out.
@@ -52,7 +55,14 @@ _SUMMARY_COLUMNS = {"pitches", "total_pitches", "pitch_percent"}
 
 
 def holds_pitches(columns: Collection[str]) -> bool:
-    return any(name in columns for name in _ALIASES["x"]) or _is_summary(columns)
+    return bool(_however_spaced(columns).keys() & _ALIASES["x"]) or _is_summary(columns)
+
+
+def _however_spaced(columns: Collection[str]) -> dict[str, str]:
+    """The column that stands for each known name: R's `clean_names` turns PlateLocSide into plate_loc_side."""
+    by_letters = {column.translate(_NO_SPACING): column for column in columns}
+    found = {name: by_letters.get(name.translate(_NO_SPACING)) for name in _KNOWN}
+    return {name: column for name, column in found.items() if column} | {column: column for column in columns}
 
 
 def _is_summary(columns: Collection[str]) -> bool:
@@ -71,6 +81,7 @@ class PitchReader(RowReader):
                 f"{self.source.name}: is Baseball Savant's summary, with a row per player and no pitches. On the same "
                 "search page, download the other CSV file: the pitch-by-pitch details, with a row per pitch."
             )
+        available = {name: available[column] for name, column in _however_spaced(available).items()}
         for name, aliases in _ALIASES.items():
             choices = (*aliases, name) if name in ("x", "y") else (name, *aliases)
             choices = tuple(sorted(choices, key=lambda alias: alias not in self.layout.renames))

@@ -1,6 +1,7 @@
 """Every way of saving the same pitches must give the same estimates."""
 
 import csv
+import re
 from unittest.mock import ANY
 
 import numpy as np
@@ -119,6 +120,17 @@ def test_trackman_is_seen_from_the_mound_and_put_in_order(write):
     files = [write(as_csv(part), f"{number}.csv") for number, part in enumerate([game[::-1], game[:30]])]
     assert figures(files) == figures(PITCHES.drop(columns=["sz_top", "sz_bot"]))
     assert list(names(files).values()) == list(NAMES.values())
+
+
+@pytest.mark.parametrize("gap", ["_", " ", ".", ""])
+@pytest.mark.parametrize("export", [PITCHES, trackman(PITCHES)], ids=["statcast", "trackman"])
+def test_column_names_may_be_spaced_otherwise(export, gap, write):
+    spaced = export.rename(columns=lambda name: re.sub("_|(?<=[a-z])(?=[A-Z])", gap, name))
+    assert estimate(write(as_csv(spaced), "spaced.csv")).records() == estimate(export).records()
+
+
+def test_hands_may_be_abbreviated_with_a_stop():
+    assert figures(PITCHES.assign(stand=PITCHES["stand"] + ".")) == figures(PITCHES)
 
 
 def test_trackman_namesakes_and_tags():
