@@ -5,12 +5,12 @@ the middle of the batter's zone, as if that were the middle of the reference zon
 """
 
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..domains.base import Cells
+from ..reading.source import fold
 from .pitch_types import FAMILIES, family
 
 BALLS, STRIKES, FAMILY, THROWS, STAND, HEIGHT = range(6)
@@ -27,7 +27,7 @@ _HANDS = {"r": RIGHT, "right": RIGHT, "rhp": RIGHT, "rhb": RIGHT, "l": LEFT, "le
 
 
 def hand(word: str) -> int:
-    return _HANDS.get(normalize("NFKC", word).casefold().rstrip("."), len((RIGHT, LEFT)))
+    return _HANDS.get(fold(word).rstrip("."), len((RIGHT, LEFT)))
 
 
 def read_codes(cells: Cells) -> NDArray[np.int64]:

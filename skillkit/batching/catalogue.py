@@ -49,7 +49,7 @@ class Catalogue:
 
     def read(self, files: Files, workers: Workers, progress: bool) -> None:
         """Bring the work file up to date with the input."""
-        self._file_ids = [name_of(str(file.path), file.name) for file in files.found]
+        self._file_ids = list(map(_file_id, files.found))
         stamps = list(map(_stamp, files.found))
         listings = list(map(self._if_unchanged, self._listings.find(self._file_ids), stamps))
         changed = [number for number, listing in enumerate(listings) if listing is None]
@@ -144,7 +144,7 @@ class Catalogue:
                 self._known.add(id_)
                 yield id_, member, size
         if settled and _stamp(file) == stamp:
-            self._listings.put([name_of(str(file.path), file.name)], [json.dumps([stamp, listing]).encode()])
+            self._listings.put([_file_id(file)], [json.dumps([stamp, listing]).encode()])
 
     def _read(self, id_: int, member: Member, size: int, workers: Workers, advance: _Advance) -> None:
         table, blocks, done = OpenFile(_label(member.name), member.file), 0, 0.0
@@ -219,6 +219,10 @@ def _nothing_to_read(problems: Sequence[str], passed_over: Sequence[str]) -> str
 def _label(name: str) -> str:
     """As much of a table's name as its contents depend on."""
     return "/".join([*partitions(name), PurePath(name).name])
+
+
+def _file_id(file: Found) -> int:
+    return name_of(str(file.path), file.name)
 
 
 def _stamp(file: Found) -> list[int]:

@@ -106,11 +106,13 @@ def clean(word: str) -> str:
 
 def _usual_names(counts: Counter[str], notes: list[str]) -> dict[str, tuple[str, str]]:
     """The name and id of each word that has both. Unlike names under one id stay apart, since it may be a stand-in."""
-    split = {word: word.partition(ID_MARK) for word in counts}
-    parts = {word: (clean(name), clean(id_)) for word, (name, mark, id_) in split.items() if mark}
+    parts: dict[str, tuple[str, str]] = {}
     rows: Counter[tuple[str, str]] = Counter()
-    for word, part in parts.items():
-        rows[part] += counts[word]
+    for word, count in counts.items():
+        name, mark, id_ = word.partition(ID_MARK)
+        if mark:
+            parts[word] = clean(name), clean(id_)
+            rows[parts[word]] += count
     commonest: dict[str, str] = {}
     for name, id_ in sorted(rows, key=lambda part: (not part[0], -rows[part], part)):
         commonest.setdefault(id_, name)
@@ -120,8 +122,8 @@ def _usual_names(counts: Counter[str], notes: list[str]) -> dict[str, tuple[str,
         if id_.strip("0") and fold(name) != fold(commonest[id_]) and _alike(name, commonest[id_])
     }
     if respelled:
-        (name, id_), others = min(respelled), f", and {len(respelled) - 1:,} more likewise" * (len(respelled) > 1)
-        notes.append(f"Read {name!r} as {commonest[id_]!r}, who has the same id{others}.")
+        name, id_ = min(respelled)
+        notes.append(f"Read {name!r} as {commonest[id_]!r}, who has the same id{_likewise(len(respelled))}.")
     return {word: respelled.get(part, part) for word, part in parts.items()}
 
 
@@ -150,7 +152,7 @@ def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: lis
     for name in sorted(rows, key=lambda name: (-rows[name], name)):
         same[name if match_case else fold(name).rstrip(".") or name].append(name)
     if merged := [names for names in same.values() if len(names) > 1]:
-        others = f", and {len(merged) - 1:,} more likewise" if len(merged) > 1 else ""
+        others = _likewise(len(merged))
         notes.append(
             f"Read {' and '.join(map(repr, merged[0]))} as one {column}{others}; --match-case keeps them apart."
         )
@@ -158,6 +160,11 @@ def _shown_names(column: str, counts: Counter[str], match_case: bool, notes: lis
         notes.append(f"No {column} is given in {counted(rows[''], 'row')}; they form a group with an empty name.")
     shown = {name: names[0] for names in same.values() for name in names}
     return {word: shown[name] for word, name in cleaned.items()}
+
+
+def _likewise(cases: int) -> str:
+    """For a note that names only the first case."""
+    return f", and {cases - 1:,} more likewise" if cases > 1 else ""
 
 
 def natural_order(key: Key) -> str:
