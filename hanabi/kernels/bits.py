@@ -50,6 +50,15 @@ def from_bfloat(typing: Any, bits: Any) -> Any:
     return types.float32(types.int16), generate
 
 
+def _is_for_gpu(builder: Any) -> bool:
+    return bool(builder.module.triple.startswith("nvptx"))
+
+
+@intrinsic
+def _on_gpu(typing: Any) -> Any:
+    return types.boolean(), lambda context, builder, signature, values: ir.IntType(1)(_is_for_gpu(builder))
+
+
 @intrinsic
 def _unpack_word(typing: Any, array: Any, index: Any, bits: Any) -> Any:
     """Store 64 bits as 64 bytes from a flat index on. With AVX-512 that is three instructions."""
@@ -71,7 +80,7 @@ def unpack(out: Any, start: int, bits: int, width: int) -> int:
 
     Up to 63 later bytes are overwritten too, so an array must be filled from front to back.
     """
-    if start + WORD <= out.size:
+    if start + WORD <= out.size and not _on_gpu():
         _unpack_word(out, start, bits)
     else:
         for place in range(width):
@@ -86,21 +95,11 @@ def first(number: int) -> int:
 
 
 @intrinsic
-def _has_deposit(typing: Any) -> Any:
-    """Whether the code is for a processor with a fast `_deposit`, which a GPU is not."""
-    return types.boolean(), lambda context, builder, signature, values: ir.IntType(1)(_deposits(builder))
-
-
-def _deposits(builder: Any) -> bool:
-    return _FAST_DEPOSIT and not builder.module.triple.startswith("nvptx")
-
-
-@intrinsic
 def _deposit(typing: Any, bits: Any, places: Any) -> Any:
     """x86's `pdep`, which every processor with AVX-512 does in three cycles."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if not _deposits(builder):
+        if not _FAST_DEPOSIT or _is_for_gpu(builder):
             return values[0]  # never reached
         kind = ir.FunctionType(values[0].type, [value.type for value in values])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64"), values)
@@ -111,7 +110,7 @@ def _deposit(typing: Any, bits: Any, places: Any) -> Any:
 @helper
 def nth(bits: int, skipped: int) -> int:
     """The place of the set bit that has `skipped` set bits below it."""
-    if _has_deposit():
+    if _FAST_DEPOSIT and not _on_gpu():
         return lowest(_deposit(1 << skipped, bits))
     place = 0
     for width in (32, 16, 8, 4, 2, 1):

@@ -9,7 +9,7 @@ from torch import Tensor
 from ..positions import Positions
 from ..rules import Rules
 from .agents import HanabiEnv, Player
-from .launch import games_tensor
+from .launch import games_tensor, seeds_for
 from .network import FilterNetwork
 from .states import Filters, States
 
@@ -63,9 +63,12 @@ class RecordedEnvs:
         filters: Filters,
     ) -> None:
         self._games, self._rng = games_tensor(positions.games).to(device), rng
-        self._firsts, self._next = np.flatnonzero(positions.games["turn"] == 0), positions.successors()
-        self._rows = rng.choice(self._firsts, count)
-        self.states = States.start(rules, positions.games[self._rows], filters, device)
+        firsts = np.flatnonzero(positions.games["turn"] == 0)
+        rows = rng.choice(firsts, count)
+        self._firsts, self._next, self._rows = (
+            torch.from_numpy(places).to(device) for places in (firsts, positions.successors(), rows)
+        )
+        self.states = States.start(rules, positions.games[rows], filters, device)
         for stop in np.linspace(count, 1, _turns_to_spread(rules), dtype=int):
             self._advance(stop)
 
@@ -74,8 +77,9 @@ class RecordedEnvs:
 
     def _advance(self, count: int) -> None:
         following, states = self._next[self._rows[:count]], self.states[:count]
-        self._rows[:count] = np.where(following >= 0, following, self._rng.choice(self._firsts, count))
-        states.games.copy_(self._games[torch.from_numpy(self._rows[:count])])
+        others = self._firsts[seeds_for(following, self._rng) % len(self._firsts)]
+        self._rows[:count] = torch.where(following >= 0, following, others)
+        states.games.copy_(self._games.index_select(0, self._rows[:count]))
         states.update_beliefs()
 
 
@@ -87,10 +91,11 @@ class ConcatEnvs:
 
     def __init__(self, env: HanabiEnv, parts: Sequence[LiveEnvs | RecordedEnvs], trained: FilterNetwork | None) -> None:
         self._env, self._parts, self._trained = env, parts, trained
-        self.states = States.concatenate([part.states for part in parts])
+
+    @property
+    def states(self) -> States:
+        return States.concatenate([part.states for part in self._parts])
 
     def step(self, actions: Tensor) -> None:
-        moves = self._env.moves_of(self.states, actions).split([len(part.states) for part in self._parts])
-        for part, own in zip(self._parts, moves, strict=True):
-            part.make_moves(own, self._trained)
-        self.states = States.concatenate([part.states for part in self._parts])
+        for part, own in zip(self._parts, actions.split([len(part.states) for part in self._parts]), strict=True):
+            part.make_moves(self._env.moves_of(part.states, own), self._trained)

@@ -1,7 +1,7 @@
 """Beliefs over the current player's hand: the samplers of fictitious states, and the learner of a belief."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from ..kernels.actions import SLOTS
 from ..kernels.vectors import LANES
 from .actor_envs import LiveEnvs
 from .agents import Agent, HanabiEnv, Player, standard_observations
-from .launch import launch, seeds_tensor
+from .launch import launch, seeds_for
 from .network import BeliefNetwork, FilterNetwork, RawBeliefNetwork
 from .optimiser import SOAP
 from .q_learning import Metrics, Observation
@@ -38,7 +38,7 @@ class CountingBelief:
 
     def draw(self, states: States) -> Tensor:
         drawn = _empty_hands(states)
-        launch(hands.sample_hands, states.games, states.field("seat"), seeds_tensor(self.rng, len(states)), drawn)
+        launch(hands.sample_hands, states.games, states.field("seat"), seeds_for(states.games, self.rng), drawn)
         return drawn
 
 
@@ -58,8 +58,8 @@ class WarmUpBelief:
         if share == 0:
             return true_hands(states, observation)
         fictitious, valid = CountingBelief(self.rng)(states, observation)
-        real = torch.from_numpy(self.rng.random((len(states), 1)) >= share).to(states.games.device)
-        fictitious.games = torch.where(real, states.games, fictitious.games)
+        real = seeds_for(states.games, self.rng) % 1024 >= 1024 * share
+        fictitious.games = torch.where(real[:, None], states.games, fictitious.games)
         return fictitious, valid
 
 
@@ -74,12 +74,15 @@ class LearnedBelief:
     env: HanabiEnv
     rng: np.random.Generator
     penalty: bool = False
-    valid_share: float | Tensor = 1.0  # the fraction of the last call's games that got a valid hand
+    valid_share: Tensor = field(init=False)  # the fraction of the last call's games that got a valid hand
+
+    def __post_init__(self) -> None:
+        self.valid_share = torch.ones((), device=self.env.device)
 
     @torch.no_grad()
     def __call__(self, states: States, observation: Observation) -> tuple[States, Tensor]:
         drawn, valid = self.draw(states, self.log_weights(states, observation), 1 if self.penalty else ATTEMPTS)
-        self.valid_share = valid.float().mean()
+        self.valid_share.copy_(valid.float().mean())
         return with_hands(states, drawn, self.rng), valid | self.penalty
 
     def log_weights(self, states: States, observation: Observation) -> Tensor:
@@ -110,7 +113,7 @@ def sample_hands(agent: Agent, states: States, count: int, rng: np.random.Genera
 def _draw_hands(
     states: States, public: FilterNetwork | None, log_weights: Tensor, rng: np.random.Generator, attempts: int
 ) -> tuple[Tensor, Tensor]:
-    drawn, valid, seeds = _empty_hands(states), states.new(dtype=torch.bool), seeds_tensor(rng, len(states))
+    drawn, valid, seeds = _empty_hands(states), states.new(dtype=torch.bool), seeds_for(states.games, rng)
     inputs = states.games, states.likelihoods_of(public), log_weights.exp(), seeds
     launch(beliefs.draw_hands, *inputs, states.new(LANES), drawn, valid, attempts)
     return drawn, valid
@@ -127,7 +130,7 @@ def score_hands(states: States, likelihoods: Tensor, log_weights: Tensor) -> tup
 def with_hands(states: States, drawn: Tensor, rng: np.random.Generator) -> States:
     """The games with other hands for their current players. The public beliefs are shared, and not copied."""
     games = states.games.clone()
-    launch(hands.swap_hands, games, states.field("seat"), seeds_tensor(rng, len(states)), drawn)
+    launch(hands.swap_hands, games, states.field("seat"), seeds_for(states.games, rng), drawn)
     return States(states.rules, games, states.likelihoods)
 
 
@@ -158,7 +161,7 @@ class BeliefLearner:
         log_weights.backward(gradients.to(log_weights.device) / len(states))
 
         # No state comes twice, so these are held-out losses. An eighth of the games is enough to compare with counting.
-        compared = on_team.take(torch.arange(0, len(on_team), 8), ())
+        compared = on_team.take(torch.arange(0, len(on_team), 8, device=on_team.games.device), ())
         no_weights = compared.new(log_weights.shape[1], beliefs.INDICATORS).zero_()
         counting, _ = score_hands(compared, compared.likelihoods_of(None), no_weights)
         self._on_team.make_moves(self._target.moves(on_team), self._trained)
@@ -170,10 +173,11 @@ class BeliefLearner:
         with torch.no_grad():
             drawn, valid = belief.draw(real, belief.log_weights(real, belief.env.observe(real)), ATTEMPTS)
         followed = [belief.env.filter, self._target.filter]
-        fictitious = with_hands(real, drawn, belief.rng).take(valid.nonzero()[:, 0], followed)
+        fictitious = with_hands(real, drawn, belief.rng).take(torch.arange(len(real), device=valid.device), followed)
+        fictitious.finish(~valid)  # so that they teach nothing
         for player, envs in self._off_team:
             envs.make_moves(player.moves(envs.states))
-        for turns_left in range(real.rules.players if len(fictitious) else 0, 0, -1):
+        for turns_left in range(real.rules.players, 0, -1):
             trained = self._trained if turns_left == 1 else None
             fictitious.move(self._target.moves(fictitious), trained=trained, next_hand_only=True)
         return fictitious

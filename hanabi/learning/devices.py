@@ -39,6 +39,17 @@ def device_name(device: torch.device) -> str:
 
 
 @contextmanager
+def current_gpu(device: torch.device, rng: np.random.Generator) -> Iterator[None]:
+    """If the device is a GPU, make it the current one, with its random numbers seeded from `rng`."""
+    if device.type != "cuda":
+        yield
+        return
+    with torch.cuda.device(device), torch.random.fork_rng([torch.cuda.current_device()]):
+        torch.cuda.manual_seed(int(rng.integers(2**63)))
+        yield
+
+
+@contextmanager
 def torch_threads(threads: int | None) -> Iterator[None]:
     if threads is None:
         yield

@@ -75,7 +75,7 @@ class Hierarchy:
         self._first = len(self.policies) + 1
         self.beliefs: dict[int, LearnedBelief] = {}
         with torch.random.fork_rng([]):
-            torch.manual_seed(settings.seed)
+            torch.default_generator.manual_seed(settings.seed)
             for level in self.levels[self._first - 1 :]:
                 self.policies[level] = agent = self._new_agent(level)
                 for name, network in started[level].networks().items() if level in self._given else ():

@@ -13,6 +13,7 @@ from torch import Tensor
 from ...support.extras import has
 from ..batches import draw_seeds, run_in_blocks
 from ..kernels.state import GAME, Games
+from .cuda import run_on_gpu
 
 _MIN_GAMES_PER_THREAD = 256
 
@@ -32,8 +33,11 @@ def games_array(games: Tensor) -> Games:
     return games.cpu().numpy().view(GAME)[:, 0]
 
 
-def seeds_tensor(rng: np.random.Generator, count: int) -> Tensor:
-    return torch.from_numpy(draw_seeds(rng, count))
+def seeds_for(rows: Tensor, rng: np.random.Generator) -> Tensor:
+    """A random seed for each row of a tensor. A GPU draws its own, so that each replay of a graph gets new ones."""
+    if rows.is_cuda:
+        return torch.empty(len(rows), dtype=torch.int64, device=rows.device).random_()
+    return torch.from_numpy(draw_seeds(rng, len(rows)))
 
 
 def launch(kernel: Callable[..., None], *arguments: Any) -> None:
@@ -59,10 +63,4 @@ def _run_on_cpu(kernel: Callable[..., None], arguments: list[Any]) -> None:
     run_in_blocks(kernel, *map(host_array, arguments), threads=torch.get_num_threads(), min_rows=_MIN_GAMES_PER_THREAD)
 
 
-def _run_on_gpu(kernel: Callable[..., None], arguments: list[Any]) -> None:
-    from .cuda import run_on_gpu  # needs numba-cuda, which is optional
-
-    run_on_gpu(kernel, arguments)
-
-
-_RUNNERS = {"cpu": _run_on_cpu, "cuda": _run_on_gpu}
+_RUNNERS = {"cpu": _run_on_cpu, "cuda": run_on_gpu}

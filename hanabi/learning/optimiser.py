@@ -30,7 +30,7 @@ class _Basis(torch.nn.Module):
         """Recompute the eigenvectors, and return the rotation from the old basis to the new."""
         scaled = self.covariance / (self.covariance.trace() + 1e-30)
         scaled.diagonal().add_(1e-7)
-        vectors = torch.linalg.eigh(scaled).eigenvectors
+        vectors = torch.linalg.eigh(scaled.cpu()).eigenvectors.to(scaled.device)
         rotation = vectors.T @ self.vectors.float()
         self.vectors.copy_(vectors)
         return rotation
@@ -50,11 +50,11 @@ class _MatrixState(torch.nn.Module):
         self.register_buffer("mean", torch.zeros_like(self.precise))
         self.register_buffer("square", torch.zeros_like(self.precise))
 
-    def direction(self, gradient: Tensor, step: int) -> Tensor:
-        if step % _COVARIANCE_PERIOD == 1:
+    def direction(self, gradient: Tensor, accumulates: bool, refreshes: bool) -> Tensor:
+        if accumulates:
             self.rows.accumulate(gradient)
             self.columns.accumulate(gradient.T)
-        if step in _EARLY_REFRESHES or step % _REFRESH_PERIOD == 0:
+        if refreshes:
             left, right = self.rows.refresh(), self.columns.refresh()
             self.mean.copy_(left @ self.mean @ right.T)
             self.square.copy_(left.square() @ self.square @ right.T.square())
@@ -77,12 +77,24 @@ class SOAP(torch.nn.Module):
         self.states = torch.nn.ModuleList(self._states)
         self.register_buffer("steps", torch.zeros((), dtype=torch.int64))
 
+    @staticmethod
+    def accumulates(step: int) -> bool:
+        """Whether this step, counted from 1, updates the covariances."""
+        return step % _COVARIANCE_PERIOD == 1
+
+    @staticmethod
+    def is_routine(step: int) -> bool:
+        """Whether this step comes after the warm-up, and keeps the eigenvectors as they are."""
+        return step > _EARLY_REFRESHES[-1] and step % _REFRESH_PERIOD != 0
+
     @torch.no_grad()
     def step(self, learning_rate: float) -> None:
         """Apply the gradients and clear them."""
         step = int(self.steps.add_(1))
         learning_rate *= min(step / 30, 1) * (1 - _BETA_2**step) ** 0.5  # warm-up and bias correction
+        refreshes = step in _EARLY_REFRESHES or step % _REFRESH_PERIOD == 0
         for weight, state in zip(self._weights, self._states, strict=True):
             assert weight.grad is not None
-            weight.copy_(state.precise.add_(state.direction(weight.grad, step).float(), alpha=-learning_rate))
+            direction = state.direction(weight.grad, self.accumulates(step), refreshes)
+            weight.copy_(state.precise.add_(direction.float(), alpha=-learning_rate))
             weight.grad = None

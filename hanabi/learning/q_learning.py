@@ -27,7 +27,7 @@ import torch
 from torch import Tensor
 
 from ..kernels import choices
-from .launch import launch, seeds_tensor
+from .launch import launch, seeds_for
 from .optimiser import SOAP
 
 Metrics = dict[str, float | Tensor]  # a tensor stays on its device until a curve needs it
@@ -67,7 +67,9 @@ class Env(Protocol):
 
 
 class ActorEnvs(Protocol):
-    states: Any  # real games, each at the learner's turn
+    @property
+    def states(self) -> Any:
+        """Real games, each at the learner's turn."""
 
     def step(self, actions: Tensor) -> None: ...
 
@@ -96,7 +98,7 @@ def greedy_actions(advantages: Tensor, observation: Observation) -> Tensor:
 def softmax_actions(
     advantages: Tensor, observation: Observation, temperature: float, rng: np.random.Generator
 ) -> Tensor:
-    actions, seeds = torch.empty_like(observation.action_bits), seeds_tensor(rng, len(advantages))
+    actions, seeds = torch.empty_like(observation.action_bits), seeds_for(observation.action_bits, rng)
     launch(choices.softmax_actions, observation.action_bits, advantages, seeds, actions, temperature)
     return actions
 
@@ -130,7 +132,7 @@ class QLearner:
         observation = self._env.observe(states)
         values, advantages = self._network(observation.features)
         fictitious, usable = self._sample_states(states, observation)
-        action_bits, seeds = observation.action_bits, seeds_tensor(self._rng, len(states))
+        action_bits, seeds = observation.action_bits, seeds_for(observation.action_bits, self._rng)
         candidates = action_bits.new_empty((len(states), settings.candidates))
         launch(choices.candidate_actions, action_bits, advantages, seeds, candidates, settings.candidate_scale)
         returns = self._returns(fictitious, candidates, horizon) - self._baseline(states, horizon)[:, None]
@@ -149,7 +151,8 @@ class QLearner:
             first, last = settings.temperatures
             actions = softmax_actions(advantages, observation, first ** (1 - done) * last**done, self._rng)
         else:
-            actions, seeds = candidates[:, 0].contiguous(), seeds_tensor(self._rng, len(states))
+            actions, seeds = candidates[:, 0].contiguous(), seeds_for(action_bits, self._rng)
+            self._epsilons = self._epsilons.to(seeds.device)
             launch(choices.explore, action_bits, seeds, self._epsilons, actions)
         self._actors.step(actions)
         self.optimiser.step(learning_rate)

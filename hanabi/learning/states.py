@@ -73,8 +73,15 @@ class States:
 
     def field(self, name: str) -> Tensor:
         """One of the games' fields of one byte, such as "seat" or "finished"."""
+        return self._column(name).long()
+
+    def finish(self, chosen: Tensor) -> None:
+        """End the games where `chosen` is true."""
+        self._column("finished").masked_fill_(chosen, 1)
+
+    def _column(self, name: str) -> Tensor:
         fields: Any = GAME.fields
-        return self.games[:, fields[name][1]].long()
+        return self.games[:, fields[name][1]]
 
     def likelihoods_of(self, network: FilterNetwork | None) -> Tensor:
         if network is None:

@@ -11,7 +11,7 @@ from ..rules import Rules
 from .q_learning import Observation
 
 # Places in a partner's slot: whether its card is playable, and how likely that seems after a colour or a rank hint.
-_IS_PLAYABLE, _SEEMS_PLAYABLE = 32, [44, 54]
+_IS_PLAYABLE, _SEEMS_PLAYABLE = 32, slice(44, 55, 10)
 
 
 def tie_breaks(rules: Rules, points: float, observation: Observation) -> Tensor:

@@ -17,8 +17,9 @@ from ...support.workers import Workers
 from ..batches import scores_of
 from .checkpoints import RUN_FORMAT, Tensors, read_tensors, save_agent, write_tensors
 from .curves import MEASURES, Point, plot_curves, write_curves
-from .devices import choose_device, device_name, torch_threads
+from .devices import choose_device, current_gpu, device_name, torch_threads
 from .files import CHECKPOINT, CURVES, FIGURE, level_file, levels_in
+from .graphs import GraphedLearner
 from .hierarchy import Hierarchy, Partner, Phase
 from .settings import Settings
 from .states import States
@@ -26,6 +27,7 @@ from .states import States
 _POINTS = 12  # the fewest points on a curve per phase
 _LONGEST_GAP, _SHORTEST_SAVE_GAP = 20.0, 3.0  # most seconds between points, and fewest between checkpoints
 _CURVE_GAMES, _FINAL_GAMES = 128, 1024
+_TURNS_AT_ONCE = 8  # of those games, since each look at them waits for the GPU
 
 MetricHistory = dict[int, dict[str, list[float | torch.Tensor]]]  # by level and measure
 
@@ -71,9 +73,9 @@ def run_training(
         settings, state, stored = wanted or Settings(), TrainState(), Stored({})
     if settings.start and Path(settings.start).expanduser().resolve() == run.resolve():
         raise InputError("--start and --out name the same run")
-    with Workers(threads) as workers, torch_threads(workers.threads):
-        rng = np.random.default_rng([settings.seed, state.samples])
-        hierarchy = Hierarchy(settings, choose_device(device), rng, load_partner(settings))
+    rng, chosen = np.random.default_rng([settings.seed, state.samples]), choose_device(device)
+    with Workers(threads) as workers, torch_threads(workers.threads), current_gpu(chosen, rng):
+        hierarchy = Hierarchy(settings, chosen, rng, load_partner(settings))
         trainer = Trainer(run, settings, state, hierarchy, stored)
         run.mkdir(parents=True, exist_ok=True)
         for path in [*(files if force else ()), *run.glob(".*.part")]:
@@ -128,6 +130,8 @@ class Trainer:
         if not state.done:
             self._hierarchy.warm_start(phase)
         learners = [spec.build() for spec in phase.learners]
+        if self._hierarchy.games_device.type == "cuda" and settings.method != "clone":  # whose games stay on the CPU
+            learners = [GraphedLearner(learner) for learner in learners]
         self._modules["optimisers"] = torch.nn.ModuleList(learner.optimiser for learner in learners)
         if state.done:
             self._restore("optimisers")
@@ -141,7 +145,7 @@ class Trainer:
                     samples += learner.samples
                     metrics = learner.step(settings.rate * phase.rate * (1 - state.done), state.done)
                     if spec.is_policy and settings.belief != "grounded":
-                        metrics["valid_share"] = self._hierarchy.beliefs[spec.level - 1].valid_share
+                        metrics["valid_share"] = self._hierarchy.beliefs[spec.level - 1].valid_share.clone()
                     for name, value in metrics.items():
                         history[spec.level][name].append(value)
             seconds, core_seconds = time.perf_counter() - started, time.process_time() - core_started
@@ -178,7 +182,8 @@ class Trainer:
         agent = hierarchy.policies[level]
         states = States.deal(hierarchy.rules, count, rng, [agent.filter], hierarchy.games_device)
         while not states.field("finished").all():
-            states.move(agent.moves(states))
+            for _ in range(_TURNS_AT_ONCE):
+                states.move(agent.moves(states))
         return float(scores_of(states.array()).mean())
 
     def _save_level(self, level: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,10 @@ from ..kernels.cache import cache_root, fingerprint
 from ..kernels.jit import code_version
 from .files import atomic_write
 
+Number = TypeVar("Number", bound=np.generic)
 
-def cached_table(build: Callable[[], NDArray[np.float64]], *key: object) -> NDArray[np.float64]:
+
+def cached_table(build: Callable[[], NDArray[Number]], *key: object) -> NDArray[Number]:
     """The result of `build`, which must depend on nothing but the package's code and the `repr` of `key`."""
     root = cache_root()
     if root is None:
