@@ -60,7 +60,7 @@ def _on_gpu(typing: Any) -> Any:
 
 
 @intrinsic
-def _unpack_word(typing: Any, array: Any, index: Any, bits: Any) -> Any:
+def unpack_word(typing: Any, array: Any, index: Any, bits: Any) -> Any:
     """Store 64 bits as 64 bytes from a flat index on. With AVX-512 that is three instructions."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -75,17 +75,16 @@ def _unpack_word(typing: Any, array: Any, index: Any, bits: Any) -> Any:
 
 
 @helper
-def unpack(out: Any, start: int, bits: int, width: int) -> int:
-    """Write `width` bits as bytes at a flat index of `out`, and return the index after them.
+def unpack(out: Any, start: int, bits: int, width: int) -> None:
+    """Write `width` bits as bytes at a flat index of `out`.
 
     Up to 63 later bytes are overwritten too, so an array must be filled from front to back.
     """
-    if start + WORD <= out.size and not _on_gpu():
-        _unpack_word(out, start, bits)
+    if start + WORD <= out.size:
+        unpack_word(out, start, bits)
     else:
         for place in range(width):
             out.flat[start + place] = bits >> place & 1
-    return start + width
 
 
 @helper

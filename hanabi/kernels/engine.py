@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...kernels.jit import F32_1D, I64_1D, Bool1D, helper, kernel
-from .bits import count, first, lowest, pick, splitmix64
+from .bits import count, first, pick, splitmix64
 from .cards import CARDS, EVERY_CARD, ONE_COLOUR, SIDE, among, colour_of, full_pile, rank_of, without
 from .moves import BY_RANK, COLOUR_HINT, DISCARD, FRESH, NEWEST, NEWEST_FRESH, NO_MOVE, PLAY, RANK_HINT
-from .state import I8_2D, Game, Games, cards_left, held_by, score, seat_after
+from .state import I8_2D, Game, Games, Sizes, cards_left, held_by, score, seat_after, sizes_of
 
 
 @helper
@@ -31,19 +31,24 @@ def hint_of(game: Game, move: int) -> tuple[int, bool, int]:
 @helper
 def legal_moves(game: Game) -> int:
     """The moves open to the player whose turn it is, as bits."""
-    if game.finished:
-        return 0
-    slots = first(game.hand_size)
-    moves = slots * (game.hints < game.max_hints) | slots << game.hand_size
-    for offset in range(1, game.players if game.hints else 0):
-        seat = seat_after(game, game.seat, offset)
+    return legal_moves_with(game, sizes_of(game))
+
+
+@helper
+def legal_moves_with(game: Game, sizes: Sizes) -> int:
+    """`legal_moves`, for a game with these sizes."""
+    slots = first(sizes.hand_size)
+    moves = slots * (game.hints < sizes.max_hints) | slots << sizes.hand_size
+    for offset in range(1, sizes.players):
+        seat = seat_after(sizes, game.seat, offset)
         colours = ranks = 0
-        for slot in range(game.held_count[seat]):
-            card = held_by(game, seat, slot).card
-            colours |= 1 << colour_of(card)
-            ranks |= 1 << rank_of(card)
-        moves |= colours << hint_move(game, offset, False, 0) | ranks << hint_move(game, offset, True, 0)
-    return moves
+        for slot in range(sizes.hand_size):
+            card, is_held = game.held[np.uint64(seat * sizes.hand_size + slot)].card, slot < game.held_count[seat]
+            colours |= is_held << colour_of(card)
+            ranks |= is_held << rank_of(card)
+        hints = colours << hint_move(sizes, offset, False, 0) | ranks << hint_move(sizes, offset, True, 0)
+        moves |= hints * (game.hints > 0)
+    return 0 if game.finished else moves
 
 
 @helper
@@ -115,20 +120,19 @@ def _hint(game: Game, move: int) -> None:
     fresh = slots & untouched(game, seat)
     for slot in range(game.held_count[seat]):
         held, touched = held_by(game, seat, slot), slots >> slot & 1
-        kept = 1 << value if touched else ~(1 << value)
+        kept = 1 << value ^ touched - 1
         held.ranks &= kept if by_rank else -1
         held.colours &= -1 if by_rank else kept
         held.missed += 1 - touched
-    remaining = slots
-    while remaining:
-        slot = lowest(remaining)
-        remaining &= remaining - 1
-        held = held_by(game, seat, slot)
-        held.told_rank |= by_rank
-        held.told_colour |= not by_rank
-        held.touched_at, held.touch_size, held.playable_at_touch = game.turn, count(slots), game.playable
-        held.touch = BY_RANK * by_rank | FRESH * (fresh >> slot & 1)
-        held.touch |= NEWEST * (slots >> slot == 1) | NEWEST_FRESH * (fresh >> slot == 1)
+        # Masks stand in for a branch on `touched`, which the processor could not predict.
+        held.told_rank |= by_rank & touched
+        held.told_colour |= (not by_rank) & touched
+        touch = BY_RANK * by_rank | FRESH * (fresh >> slot & 1)
+        touch |= NEWEST * (slots >> slot == 1) | NEWEST_FRESH * (fresh >> slot == 1)
+        held.touch ^= (held.touch ^ touch) & -touched
+        held.touched_at ^= (held.touched_at ^ game.turn) & -touched
+        held.touch_size ^= (held.touch_size ^ count(slots)) & -touched
+        held.playable_at_touch ^= (held.playable_at_touch ^ game.playable) & -touched
     game.hints -= 1
     game.last.kind = RANK_HINT if by_rank else COLOUR_HINT
     game.last.target, game.last.value, game.last.slots = seat, value, slots
@@ -169,8 +173,8 @@ def _record_pass(game: Game) -> None:
 def _play_or_discard(game: Game, slot: int, playing: bool) -> None:
     card = held_by(game, game.seat, slot).card
     start = game.seat * game.hand_size
-    for index in range(start + slot, start + game.hand_size - 1):
-        game.held[index] = game.held[index + 1]
+    for place in range(game.hand_size - 1):  # all of them, so that the processor can predict the loop
+        game.held[np.uint64(start + place)] = game.held[np.uint64(start + place + (place >= slot))]
     game.held_count[game.seat] -= 1
     game.unspent = without(game.unspent, card)
     game.last.kind, game.last.value, game.last.slots = PLAY if playing else DISCARD, card, 1 << slot

@@ -1,16 +1,37 @@
 """The standard observation vector, and the batched step that returns it.
 
-Each part of the vector is put together as the bits of one integer, and unpacked by one vector store.
+The vector is put together as the bits of integers, and each 64 bits are unpacked by one vector store.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ...kernels.jit import F32_1D, I64_1D, Bool1D, helper, kernel
-from .bits import first, pick, splitmix64, unpack
+from .bits import WORD, first, pick, splitmix64, unpack, unpack_word
 from .cards import SPACED, colour_of, rank_of
-from .engine import deal, legal_moves, make_move
-from .moves import COLOUR_HINT, NO_MOVE, RANK_HINT
-from .state import I8_2D, Bool2D, Game, Games, cards_left, score, seat_after
+from .engine import deal, legal_moves, legal_moves_with, make_move
+from .moves import COLOUR_HINT, DISCARD, NO_MOVE, RANK_HINT
+from .state import I8_2D, STANDARD, Bool2D, Game, Games, Sizes, cards_left, score, seat_after, sizes_of
+
+
+class _Output(NamedTuple):
+    """A row being written, from the flat index `start` on. `pending` holds its bits since the last whole word."""
+
+    array: I8_2D
+    start: int
+    written: int  # bits
+    pending: int
+
+
+@helper
+def _append(out: _Output, bits: int, width: int) -> _Output:
+    used = out.written % WORD
+    pending = out.pending | bits << used
+    if used + width >= WORD:
+        unpack_word(out.array, out.start + out.written - used, pending)
+        pending = bits >> WORD - used
+    return _Output(out.array, out.start, out.written + width, pending)
 
 
 @helper
@@ -19,72 +40,70 @@ def _card_bit(card: int, ranks: int) -> int:
 
 
 @helper
-def _write_hands(game: Game, seat: int, out: I8_2D, at: int) -> int:
-    hand_size, ranks, cards = game.hand_size, game.ranks, game.colours * game.ranks
-    short = 1 * (game.held_count[seat] < game.hand_size)
-    for offset in range(1, game.players):
-        other = seat_after(game, seat, offset)
-        short |= (game.held_count[other] < game.hand_size) << offset
-        start, filled = other * hand_size, game.held_count[other]
-        for slot in range(hand_size):
-            at = unpack(out, at, _card_bit(game.held[np.uint64(start + slot)].card, ranks) * (slot < filled), cards)
-    return unpack(out, at, short, game.players)
+def _write_hands(game: Game, sizes: Sizes, seat: int, out: _Output) -> _Output:
+    short = 1 * (game.held_count[np.uint64(seat)] < sizes.hand_size)
+    for offset in range(1, sizes.players):
+        other = seat_after(sizes, seat, offset)
+        start, filled = other * sizes.hand_size, game.held_count[np.uint64(other)]
+        short |= (filled < sizes.hand_size) << offset
+        for slot in range(sizes.hand_size):
+            bits = _card_bit(game.held[np.uint64(start + slot)].card, sizes.ranks)
+            out = _append(out, bits * (slot < filled), sizes.colours * sizes.ranks)
+    return _append(out, short, sizes.players)
 
 
 @helper
-def _write_board(game: Game, out: I8_2D, at: int) -> int:
-    at = unpack(out, at, first(cards_left(game)), game.deck_size - game.players * game.hand_size)
+def _write_board(game: Game, sizes: Sizes, out: _Output) -> _Output:
+    out = _append(out, first(cards_left(game)), sizes.deck_size - sizes.players * sizes.hand_size)
     fireworks = 0
-    for colour in range(game.colours):
-        fireworks |= 1 << game.fireworks[colour] >> 1 << colour * game.ranks
-    at = unpack(out, at, fireworks, game.colours * game.ranks)
-    at = unpack(out, at, first(game.hints) | first(game.lives) << game.max_hints, game.max_hints + game.max_lives)
-    return unpack(out, at, game.discards, game.deck_size)
+    for colour in range(sizes.colours):
+        fireworks |= 1 << game.fireworks[colour] >> 1 << colour * sizes.ranks
+    out = _append(out, fireworks, sizes.colours * sizes.ranks)
+    out = _append(out, first(game.hints) | first(game.lives) << sizes.max_hints, sizes.max_hints + sizes.max_lives)
+    return _append(out, game.discards, sizes.deck_size)
 
 
 @helper
-def _write_last_move(game: Game, seat: int, out: I8_2D, at: int) -> int:
-    last, players, cards = game.last, game.players, game.colours * game.ranks
-    actor = hint = spent = 0
-    if last.kind != NO_MOVE:
-        actor = 1 << seat_after(game, last.seat, players - seat) | 1 << players + last.kind
-        if last.kind == COLOUR_HINT or last.kind == RANK_HINT:
-            hint = 1 << seat_after(game, last.target, players - seat)
-            hint |= 1 << players + game.colours * (last.kind == RANK_HINT) + last.value
-            hint |= last.slots << players + game.colours + game.ranks
-        else:
-            outcome = last.scored | last.earned_hint << 1
-            spent = last.slots | (_card_bit(last.value, game.ranks) | outcome << cards) << game.hand_size
-    at = unpack(out, at, actor | hint << players + 4, 2 * players + 4 + game.colours + game.ranks + game.hand_size)
-    return unpack(out, at, spent, game.hand_size + cards + 2)
+def _write_last_move(game: Game, sizes: Sizes, seat: int, out: _Output) -> _Output:
+    last, players, cards = game.last, sizes.players, sizes.colours * sizes.ranks
+    actor = 1 << seat_after(sizes, last.seat, players - seat) | 1 << players + last.kind
+    hint = 1 << seat_after(sizes, last.target, players - seat)
+    hint |= 1 << players + sizes.colours * (last.kind == RANK_HINT) + last.value
+    hint |= last.slots << players + sizes.colours + sizes.ranks
+    outcome = last.scored | last.earned_hint << 1
+    spent = last.slots | (_card_bit(last.value, sizes.ranks) | outcome << cards) << sizes.hand_size
+    hinted = (last.kind == COLOUR_HINT) | (last.kind == RANK_HINT)  # masks in place of branches, which would mispredict
+    bits = actor * (last.kind != NO_MOVE) | hint * hinted << players + 4
+    out = _append(out, bits, 2 * players + 4 + sizes.colours + sizes.ranks + sizes.hand_size)
+    return _append(out, spent * (last.kind <= DISCARD), sizes.hand_size + cards + 2)
 
 
 @helper
-def _write_knowledge(game: Game, seat: int, out: I8_2D, at: int) -> int:
-    colours, ranks, hand_size = game.colours, game.ranks, game.hand_size
-    for offset in range(game.players):
-        other = seat_after(game, seat, offset)
-        start, filled = other * hand_size, game.held_count[other]
-        for slot in range(hand_size):
-            held = game.held[np.uint64(start + slot)]
-            told = held.colours * held.told_colour | held.ranks * held.told_rank << colours
-            bits = SPACED[np.uint8(ranks), np.uint8(held.colours)] * held.ranks | told << colours * ranks
-            at = unpack(out, at, bits * (slot < filled), colours * ranks + colours + ranks)
-    return at
+def _write_knowledge(game: Game, sizes: Sizes, seat: int, offset: int, out: _Output) -> _Output:
+    colours, ranks, other = sizes.colours, sizes.ranks, seat_after(sizes, seat, offset)
+    start, filled = other * sizes.hand_size, game.held_count[np.uint64(other)]
+    for slot in range(sizes.hand_size):
+        held = game.held[np.uint64(start + slot)]
+        told = held.colours * held.told_colour | held.ranks * held.told_rank << colours
+        bits = SPACED[np.uint8(ranks), np.uint8(held.colours)] * held.ranks | told << colours * ranks
+        out = _append(out, bits * (slot < filled), colours * ranks + colours + ranks)
+    return out
 
 
 @helper
-def _write_observation(game: Game, seat: int, out: I8_2D, row: int) -> None:
-    at = _write_hands(game, seat, out, row * out.shape[1])
-    at = _write_board(game, out, at)
-    at = _write_last_move(game, seat, out, at)
-    _write_knowledge(game, seat, out, at)
+def _write_observation(game: Game, sizes: Sizes, seat: int, observations: I8_2D, row: int) -> None:
+    out = _write_hands(game, sizes, seat, _Output(observations, row * observations.shape[1], 0, 0))
+    out = _write_last_move(game, sizes, seat, _write_board(game, sizes, out))
+    out = _write_knowledge(game, sizes, seat, 0, out)
+    for offset in range(1, sizes.players):
+        out = _write_knowledge(game, sizes, seat, offset, out)
+    unpack(observations, out.start + out.written - out.written % WORD, out.pending, out.written % WORD)
 
 
 @kernel
 def observe(games: Games, seats: I64_1D, observations: I8_2D) -> None:
     for index in range(len(games)):
-        _write_observation(games[index], seats[index], observations, index)
+        _write_observation(games[index], sizes_of(games[index]), seats[index], observations, index)
 
 
 @kernel
@@ -123,6 +142,8 @@ def step(
     auto_reset: bool,
 ) -> None:
     """Move, reset and observe each game in one pass, while its state is in the processor's cache."""
+    sizes = sizes_of(games[0])
+    is_standard = sizes == STANDARD
     for index in range(len(games)):
         game = games[index]
         rewards[index] = 0 if game.finished else make_move(game, moves[index])
@@ -131,6 +152,10 @@ def step(
             final_scores[index] = score(game)
             if auto_reset:
                 deal(game, False)
-        move_bits[index] = legal_moves(game)
+        if is_standard:  # the same code, compiled with constant sizes
+            move_bits[index] = legal_moves_with(game, STANDARD)
+            _write_observation(game, STANDARD, game.seat, observations, index)
+        else:
+            move_bits[index] = legal_moves(game)
+            _write_observation(game, sizes, game.seat, observations, index)
         unpack(masks, index * masks.shape[1], move_bits[index], masks.shape[1])
-        _write_observation(game, game.seat, observations, index)

@@ -1,6 +1,6 @@
 """The state of one game: a plain record, so that a copy is a `memcpy`."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numba
 import numpy as np
@@ -91,6 +91,34 @@ Held: TypeAlias = Any
 Games = Annotated[NDArray[np.void], numba.from_dtype(GAME)[::1]]
 I8_2D = Annotated[NDArray[np.int8], types.int8[:, ::1]]
 Bool2D = Annotated[NDArray[np.bool_], types.boolean[:, ::1]]
+
+
+class Sizes(NamedTuple):
+    """The fields of a game that its rules fix. Helpers that read only these take either."""
+
+    players: int
+    colours: int
+    ranks: int
+    hand_size: int
+    max_hints: int
+    max_lives: int
+    deck_size: int
+
+
+STANDARD = Sizes(2, 5, 5, 5, 8, 3, 50)
+
+
+@helper
+def sizes_of(game: Game) -> Sizes:
+    return Sizes(  # adding zero widens each byte to an integer
+        game.players + 0,
+        game.colours + 0,
+        game.ranks + 0,
+        game.hand_size + 0,
+        game.max_hints + 0,
+        game.max_lives + 0,
+        game.deck_size + 0,
+    )
 
 
 @helper
