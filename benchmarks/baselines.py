@@ -10,20 +10,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import fftconvolve
+from scipy.stats import multivariate_normal
 
 from ..domains.baseball.domain import AXES, STEP
 from ..domains.darts.board import LATTICE, MULTIPLIER, NUMBER_INDEX, POINTS, TARGET_RADIUS, Rings
 from ..domains.darts.darts_1d import HALF_WIDTH, TARGET_STEP
 from ..hypotheses import Hypotheses
 from ..kernels.dartboard import outcomes_at
+from ..kernels.noise import Noise
 
 Array = NDArray[Any]
 LogLikelihood = Callable[[Array, Array], Array]  # from a state and a position, as [σ, λ]
 
-_LINE = np.linspace(-HALF_WIDTH, HALF_WIDTH, round(2 * HALF_WIDTH / TARGET_STEP) + 1)
+LINE = np.linspace(-HALF_WIDTH, HALF_WIDTH, round(2 * HALF_WIDTH / TARGET_STEP) + 1)
 _AXIS = np.linspace(-TARGET_RADIUS, TARGET_RADIUS, LATTICE.columns)
 _PLANE = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1).reshape(-1, 2)
-_BOARD = _PLANE[LATTICE.cell]
+BOARD = _PLANE[LATTICE.cell]
 PLATE = np.stack(np.meshgrid(*AXES), axis=-1).reshape(-1, 2)
 _CACHED = 1 << 17  # numbers
 _TOLERANCE = 1e-6  # darts; value iteration stops when no value moves by more
@@ -52,12 +54,12 @@ def softmax_log_likelihood(hypotheses: Hypotheses, targets: Array, values: Array
 
 
 def darts_1d(hypotheses: Hypotheses) -> LogLikelihood:
-    taps = [gaussian_taps(sigma / TARGET_STEP, len(_LINE), 1) for sigma in hypotheses.sigmas]
+    taps = [gaussian_taps(sigma / TARGET_STEP, len(LINE), 1) for sigma in hypotheses.sigmas]
 
     def log_likelihood(edges: Array, position: Array) -> Array:
-        rewards = 1.0 + np.searchsorted(edges, _LINE) % 2
+        rewards = 1.0 + np.searchsorted(edges, LINE) % 2
         values = np.array([fftconvolve(rewards, kernel, "same") for kernel in taps])
-        return softmax_log_likelihood(hypotheses, _LINE[:, None], values, position[:1])
+        return softmax_log_likelihood(hypotheses, LINE[:, None], values, position[:1])
 
     return log_likelihood
 
@@ -69,15 +71,15 @@ def darts_2d(hypotheses: Hypotheses, rings: Rings) -> LogLikelihood:
     def log_likelihood(board: Array, position: Array) -> Array:
         rewards = (MULTIPLIER * board[NUMBER_INDEX])[outcomes]
         values = np.array([fftconvolve(rewards, kernel, "same").ravel()[LATTICE.cell] for kernel in taps])
-        return softmax_log_likelihood(hypotheses, _BOARD, values, position)
+        return softmax_log_likelihood(hypotheses, BOARD, values, position)
 
     return log_likelihood
 
 
 def ready_values(hypotheses: Hypotheses, values: Array) -> LogLikelihood:
     """For a dartboard state whose [σ, target] values are already known."""
-    values = values[:, : len(_BOARD)].astype(np.float64)
-    return lambda _, position: softmax_log_likelihood(hypotheses, _BOARD, values, position)
+    values = values[:, : len(BOARD)].astype(np.float64)
+    return lambda _, position: softmax_log_likelihood(hypotheses, BOARD, values, position)
 
 
 def baseball(hypotheses: Hypotheses, values: Array) -> LogLikelihood:
@@ -146,3 +148,13 @@ def aim_map(rings: Rings, sigma: float) -> Array:
     axis = np.arange(-TARGET_RADIUS, TARGET_RADIUS + 1)
     points = POINTS[outcomes_at(rings, np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2))]
     return fftconvolve(points.reshape(len(axis), -1), gaussian_taps(sigma, len(axis), 2), "same")
+
+
+def blur(noise: Noise, side: int) -> Callable[[Array], Array]:
+    """The convolution of a square grid with some noise, in float32. Upright noise goes one axis at a time."""
+    across, down = (gaussian_taps(sigma, side, 1).astype(np.float32) for sigma in noise[:2])
+    if not noise.rho:
+        return lambda grid: fftconvolve(fftconvolve(grid, across[None], "same", axes=1), down[:, None], "same", axes=0)
+    offsets = np.stack(np.meshgrid(*(np.arange(len(taps)) - len(taps) // 2 for taps in (across, down))), axis=-1)
+    kernel = multivariate_normal(cov=noise.covariance).pdf(offsets).astype(np.float32)
+    return lambda grid: fftconvolve(grid, kernel, "same")

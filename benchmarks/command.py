@@ -51,7 +51,7 @@ def records(folder: Path) -> Iterator[dict[str, Any]]:
                 "domain": domain,
                 "throws": throws,
                 "seconds": one,
-                "ratio": baseline_seconds(domain) * throws / one,
+                "ratio": np.median(baseline_seconds(domain)) * throws / one,
                 "thread_gain": one / every,
                 "peak_mb": max(one_peak, every_peak),
             }

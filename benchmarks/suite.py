@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.signal import fftconvolve
 
+from ..domains.coarse import grid_surface
+from ..domains.custom.tiles import Tiles
 from ..domains.darts.board import LATTICE, outcome_probabilities
 from ..domains.darts.checkouts import SUCCESSORS, Turns
 from ..domains.darts.darts_01 import Darts201
 from ..domains.darts.darts_2d import Darts2D
-from ..domains.grids import Grids, GridSurface, Plane
+from ..domains.grids import Grids
 from ..kernels.beliefs import jeeds_updates, meeds_updates
-from ..kernels.fft import fft_blur
+from ..kernels.lanes import VECTOR_BITS
 from ..kernels.noise import Noise
 from ..kernels.targets import lattice_targets
 from ..pipeline.estimate import estimate
@@ -25,17 +26,18 @@ from ..support.progress import progress_bar
 from ..support.workers import Workers
 from . import baselines
 from .hanabi import stepping
-from .timing import seconds
-from .workloads import PLAYERS, SEASON, THROWS, baseline_seconds, write_throws
+from .timing import Times, repeated, spread
+from .workloads import PLAYERS, SEASON, THROWS, baseline_seconds, jax_seconds, write_throws
 
 
 class Timing(NamedTuple):
     """Seconds per `unit`."""
 
     unit: str
-    baseline: float
-    one_thread: float
-    all_threads: float | None = None  # None for a kernel whose callers share out the work
+    baseline: Times
+    one_thread: Times
+    all_threads: Times | None = None  # None for a kernel whose callers share out the work
+    jax: Times | None = None
 
 
 def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str, Any]]:
@@ -49,10 +51,10 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
             "aim-map": _aim_map,
             "jeeds-update": partial(_update, joint=True),
             "meeds-update": partial(_update, joint=False),
-            "convolution": partial(_convolution, 100, 8),
-            "convolution-large": partial(_convolution, 500, 75),
-            "convolution-narrow": partial(_convolution, 500, 2),
-            "convolution-fftw": partial(_convolution, 500, 75, by_fft=True),
+            "convolution": partial(_convolution, 100, Noise.round(8)),
+            "convolution-large": partial(_convolution, 500, Noise.round(75)),
+            "convolution-narrow": partial(_convolution, 500, Noise.round(2)),
+            "convolution-fftw": partial(_convolution, 500, Noise(20, 30, 0.5)),
         }
         if names or has("openspiel"):
             benchmarks |= {name: partial(_hanabi, games, workers.threads) for name, games in stepping.BATCHES.items()}
@@ -67,14 +69,19 @@ def run(names: Sequence[str], threads: int | None, full: bool) -> list[dict[str,
 
 
 def _record(name: str, timing: Timing, threads: int) -> dict[str, Any]:
+    alone = float(np.median(timing.one_thread))
     return {
         "name": name,
         "per": timing.unit,
-        "baseline_us": timing.baseline * 1e6,
-        "skillkit_us": timing.one_thread * 1e6,
-        "ratio": timing.baseline / timing.one_thread,
-        "threads": threads if timing.all_threads else 1,
-        "thread_gain": timing.one_thread / timing.all_threads if timing.all_threads else None,
+        "baseline_us": float(np.median(timing.baseline)) * 1e6,
+        "skillkit_us": alone * 1e6,
+        "ratio": float(np.median(timing.baseline)) / alone,
+        "threads": 1 if timing.all_threads is None else threads,
+        "thread_gain": None if timing.all_threads is None else alone / float(np.median(timing.all_threads)),
+        "baseline_spread": spread(timing.baseline),
+        "skillkit_spread": spread(timing.one_thread),
+        "jax_ratio": None if timing.jax is None else float(np.median(timing.jax)) / alone,
+        "vector_bits": VECTOR_BITS,
     }
 
 
@@ -86,8 +93,8 @@ def _estimate(domain: str, throws: int, threads: int) -> Timing:
         write_throws(path, domain, PLAYERS)
         work(threads=threads)  # compiles, and fills the caches
         write_throws(path, domain, throws)
-        ours = [seconds(partial(work, threads=count)) / throws for count in (1, threads)]
-    return Timing("throw", baseline_seconds(domain), *ours)
+        alone, shared = (repeated(partial(work, threads=count)) / throws for count in (1, threads))
+    return Timing("throw", baseline_seconds(domain), alone, shared, jax_seconds(domain) if has("jax") else None)
 
 
 def _value_iteration(workers: Workers, full: bool) -> Timing:
@@ -96,9 +103,9 @@ def _value_iteration(workers: Workers, full: bool) -> Timing:
     sigmas = domain.hypotheses.sigmas if full else domain.hypotheses.sigmas[2:17:7]
     noises = list(map(Noise.round, sigmas))
     tables = [outcome_probabilities(domain.rings, noise)[:, : len(LATTICE.cell)] for noise in noises]
-    baseline = seconds(lambda: [baselines.value_iteration(table, domain.successors) for table in tables])
-    one = seconds(lambda: list(map(domain.surface, noises)))
-    shared = seconds(lambda: workers.map(domain.surface, noises)) if full else None
+    baseline = repeated(lambda: [baselines.value_iteration(table, domain.successors) for table in tables])
+    one = repeated(lambda: list(map(domain.surface, noises)))
+    shared = repeated(lambda: workers.map(domain.surface, noises)) if full else None
     return Timing(f"{len(sigmas)} value functions", baseline, one, shared)
 
 
@@ -111,7 +118,7 @@ def _turns() -> Timing:
     table = Darts201().probabilities(Noise.round(25))
     Turns.solve(table)
     return Timing(
-        "value function", seconds(lambda: baselines.turns(table, SUCCESSORS)), seconds(lambda: Turns.solve(table))
+        "value function", repeated(lambda: baselines.turns(table, SUCCESSORS)), repeated(lambda: Turns.solve(table))
     )
 
 
@@ -122,7 +129,7 @@ def _aim_map() -> Timing:
         return domain.fine_surface(Noise.round(25)).values(domain.recurring_states)
 
     ours()
-    return Timing("1 mm map", seconds(lambda: baselines.aim_map(domain.rings, 25)), seconds(ours))
+    return Timing("1 mm map", repeated(lambda: baselines.aim_map(domain.rings, 25)), repeated(ours))
 
 
 def _update(joint: bool) -> Timing:
@@ -138,19 +145,14 @@ def _update(joint: bool) -> Timing:
         theirs = partial(baselines.meeds_update, np.zeros(side), np.zeros(side))
         ours = partial(meeds_updates, *given, np.zeros((1, side)), np.zeros((1, side)))
     ours()
-    return Timing("throw", seconds(lambda: list(map(theirs, by_throw))) / throws, seconds(ours) / throws)
+    return Timing("throw", repeated(lambda: list(map(theirs, by_throw))) / throws, repeated(ours) / throws)
 
 
-def _convolution(side: int, sigma: float, by_fft: bool = False) -> Timing:
-    """The expected values of a reward that is given on a grid, as in baseball or a TOML file, at each of its cells."""
-    grid, axis = np.random.default_rng(0).random((side, side), np.float32), np.arange(side, dtype=np.float64)
-    taps = baselines.gaussian_taps(sigma, side, 1).astype(np.float32)
-
-    def theirs() -> object:
-        return fftconvolve(fftconvolve(grid, taps[None], "same", axes=1), taps[:, None], "same", axes=0)
-
+def _convolution(side: int, noise: Noise) -> Timing:
+    """The expected values of a reward that is given on a grid, as in a TOML file, at each of its cells."""
+    grid, edges = np.random.default_rng(0).random((side, side), np.float32), np.arange(side + 1) - 0.5
     rewards, targets = Grids(grid[None], np.zeros(1, np.float32)), lattice_targets(np.ones_like(grid, bool), (0, 0), 1)
-    surface = GridSurface(Plane((axis, axis), (axis, axis)), lambda _: rewards, *targets, Noise.round(sigma))
-    ours = partial(fft_blur, grid, sigma) if by_fft else partial(surface.values, np.zeros((1, 0), np.float32))
+    surface = grid_surface(Tiles((edges, edges)), grid.size, lambda _: rewards, *targets, noise)
+    ours = partial(surface.values, np.zeros((1, 0), np.float32))
     ours()
-    return Timing(f"{side} x {side} grid", seconds(theirs), seconds(ours))
+    return Timing(f"{side} x {side} grid", repeated(partial(baselines.blur(noise, side), grid)), repeated(ours))

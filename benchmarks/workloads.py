@@ -1,5 +1,6 @@
 """Simulated files to time things on."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from ..domains.darts.darts_2d import Darts2D
 from ..domains.registry import make_domain
 from ..kernels.noise import Noise
 from ..simulation.simulate import simulate
-from . import baselines
-from .timing import seconds
+from . import baselines, jax_baseline
+from .timing import Times, repeated
 
 PLAYERS = 8
 _BASELINE_THROWS = 16
@@ -25,6 +26,7 @@ _BASELINE_THROWS = 16
 
 THROWS = {"darts-1d": 160_000, "darts-2d": 12_000, "darts-201": 400_000, "baseball": 60_000}  # a few seconds' worth
 SEASON = 700_000  # pitches
+_SHARING = {"darts-201": 2000, "baseball": 40}  # about how many of those throws have each state
 _PITCHES_EACH = 820
 _PITCH_MEAN, _PITCH_SPREAD = (0.0, 2.3), (0.84, 0.98)  # ft, as in MLB
 
@@ -69,7 +71,7 @@ def plate_rewards(domain: Baseball, state: States) -> NDArray[np.float64]:
     return domain.plane.rewards(domain.grids(state[None]), rows, baselines.PLATE).reshape(ROWS, COLUMNS)
 
 
-def baseline_seconds(name: str) -> float:
+def baseline_seconds(name: str) -> Times:
     """What the NumPy JEEDS update takes per throw."""
     domain, random = make_domain(name), np.random.default_rng(0)
     hypotheses = domain.hypotheses
@@ -89,4 +91,17 @@ def baseline_seconds(name: str) -> float:
             if isinstance(domain, Darts2D)
             else baselines.darts_1d(hypotheses)
         )
-    return seconds(lambda: sum(map(log_likelihood, states, positions))) / len(states)
+    return repeated(lambda: sum(map(log_likelihood, states, positions))) / len(states)
+
+
+def jax_seconds(name: str) -> Times:
+    """What JEEDS's likelihood takes per throw in JAX, on the same targets as in NumPy."""
+    domain, random = make_domain(name), np.random.default_rng(0)
+    targets = {"darts-1d": baselines.LINE[:, None], "baseball": baselines.PLATE}.get(name, baselines.BOARD)
+    values = random.random(
+        (len(domain.hypotheses.sigmas), len(targets)), np.float32
+    )  # the time does not depend on them
+    throws = random.choice(targets, _SHARING.get(name, 1)).astype(np.float32)
+    work = partial(jax_baseline.log_likelihoods(domain.hypotheses, targets), values, throws)
+    work()
+    return repeated(work) / len(throws)

@@ -1,31 +1,24 @@
-"""Gaussian convolution of a whole grid, by FFT."""
+"""Gaussian convolution of grids by FFT, through `scipy.fft`. Its back end is FFTW wherever pyFFTW is installed."""
 
-import math
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 
-from .jit import F32_1D, F32_2D
-
-_REACH = 6.5  # standard deviations; the Gaussian beyond is below float32's precision
+from .jit import F32_3D, F64_2D
 
 
-def fft_blur(grid: F32_2D, sigma: float) -> F32_2D:
-    """A grid, zero outside, convolved with a round Gaussian whose σ is in grid steps."""
-    reach = math.ceil(_REACH * sigma)
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    taps = (taps / taps.sum()).astype(np.float32)
-    return _blur_columns(_blur_columns(grid.T, taps).T, taps)
+def fft_blur(grids: F32_3D, covariance: F64_2D) -> F32_3D:
+    """[grid, row, column]: each grid convolved with a Gaussian, whose covariance is in columns and rows.
 
+    A grid wraps round at its edges, and must be smooth from one node to the next.
+    """
+    from scipy import fft  # slow to import, and most runs do not need it
 
-def _blur_columns(values: F32_2D, taps: F32_1D) -> F32_2D:
-    import pyfftw  # half a second to import
-
-    rows = len(values)
-    reach = min(len(taps) // 2, rows - 1)
-    length = pyfftw.next_fast_len(rows + reach)
-    circular = np.zeros(length)
-    circular[np.arange(-reach, reach + 1)] = taps[len(taps) // 2 - reach : len(taps) // 2 + reach + 1]
-    plan = {"n": length, "planner_effort": "FFTW_ESTIMATE", "threads": 1}
-    spectrum = pyfftw.builders.rfft(np.ascontiguousarray(values.T), **plan)()
-    spectrum *= np.fft.rfft(circular).real.astype(np.float32)
-    return np.asarray(pyfftw.builders.irfft(spectrum, **plan)()[:, :rows].T)
+    shape = grids.shape[1:]
+    across, down = 2 * np.pi * fft.rfftfreq(shape[1]), 2 * np.pi * fft.fftfreq(shape[0])[:, None]
+    exponent = covariance[0, 0] * across**2 + 2 * covariance[0, 1] * across * down + covariance[1, 1] * down**2
+    gains = np.exp(-0.5 * exponent).astype(np.float32)
+    with fft.set_backend(import_module("pyfftw.interfaces.scipy_fft") if find_spec("pyfftw") else "scipy"):
+        # One at a time, so that a grid's rounding does not depend on the others.
+        return np.array([fft.irfft2(fft.rfft2(grid) * gains, shape) for grid in grids], np.float32)

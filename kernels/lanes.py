@@ -24,6 +24,7 @@ from .jit import CPU_FEATURES
 
 _AVX512 = "+avx512dq" in CPU_FEATURES
 LANES = 16 if _AVX512 else 8
+VECTOR_BITS = 512 if _AVX512 else 256 if "+avx" in CPU_FEATURES else 128  # of the processor's registers
 Lanes: TypeAlias = Any
 
 _INT = ir.IntType(32)

@@ -19,6 +19,11 @@ class Noise(NamedTuple):
     def round(sigma: float) -> "Noise":
         return Noise(float(sigma), float(sigma))
 
+    @staticmethod
+    def from_covariance(covariance: F64_2D) -> "Noise":
+        across, up = np.sqrt(covariance.diagonal()).tolist()
+        return Noise(across, up, float(covariance[0, 1]) / (across * up))
+
     @property
     def sigma(self) -> float:
         """The root of the mean of the two variances."""

@@ -126,12 +126,6 @@ def rationality(values, softmax_lambda):
     return (softmax(softmax_lambda * values) @ values - values.mean()) / (values.max() - values.mean())
 
 
-def blur(grid, sigma):
-    total = np.exp(-0.5 * (np.arange(-2000, 2001) / sigma) ** 2).sum()
-    down, across = (np.exp(-0.5 * (np.subtract.outer(*[np.arange(n)] * 2) / sigma) ** 2) / total for n in grid.shape)
-    return down @ grid @ across
-
-
 def expected_rewards(reward, aims, covariance, random):
     """By quasi-random sampling of `reward(x, y)`."""
     misses = MultivariateNormalQMC(np.zeros(2), covariance, seed=random).random(1 << 15)

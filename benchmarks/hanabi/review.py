@@ -21,7 +21,7 @@ from ... import hanabi
 from ...hanabi.records import exporter, to_hanab_live
 from ...hanabi.replaying import read_games
 from ...support.printing import Format, print_records
-from ..timing import seconds
+from ..timing import repeated
 
 _GAMES, _SLIPS = 200, 1 / 8
 _OPENING = 12  # moves of both players
@@ -93,7 +93,7 @@ def main(human_games: Path) -> None:
         print_records(predictions(human_games), Format.TABLE, sys.stdout)
         for count in (1, _GAMES):
             write_slipping_games(path, "best/seed-1", "cautious", count)
-            print(f"{count} games: {seconds(partial(hanabi.review, path, progress=False)):.2f} s")
+            print(f"{count} games: {np.median(repeated(partial(hanabi.review, path, progress=False))):.2f} s")
 
 
 if __name__ == "__main__":

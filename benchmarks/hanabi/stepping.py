@@ -8,13 +8,14 @@ import numpy as np
 
 from ...hanabi import Rules, VectorEnv
 from ...support.extras import require
+from ..timing import Times
 
 BATCHES = {"hanabi": 1024, "hanabi-large": 262_144}
 _OUR_STEPS, _THEIR_STEPS, _ROUNDS = 1 << 19, 5000, 40
 
 
-def seconds_per_step(games: int, threads: int) -> tuple[float, float, float]:
-    """The median seconds per step of OpenSpiel, of `VectorEnv` on one thread, and of it on `threads`.
+def seconds_per_step(games: int, threads: int) -> tuple[Times, Times, Times]:
+    """Each round's seconds per step of OpenSpiel, of `VectorEnv` on one thread, and of it on `threads`.
 
     The three take turns, so that a machine whose speed drifts treats them alike.
     """
@@ -22,7 +23,7 @@ def seconds_per_step(games: int, threads: int) -> tuple[float, float, float]:
     calls = max(_OUR_STEPS // games, 1)
     works = [partial(play_openspiel, _THEIR_STEPS)]
     works += [partial(_play, VectorEnv(games, seed=0, threads=count), calls) for count in (1, threads)]
-    theirs, alone, shared = np.median([[timeit(work, number=1) for work in works] for _ in range(_ROUNDS)], axis=0)
+    theirs, alone, shared = np.array([[timeit(work, number=1) for work in works] for _ in range(_ROUNDS)]).T
     return theirs / _THEIR_STEPS, alone / (calls * games), shared / (calls * games)
 
 

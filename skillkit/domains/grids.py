@@ -51,7 +51,7 @@ class Plane(NamedTuple):
         return rewards
 
     def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
-        return _product(_bells(centres, sigma, self.samples[axis]), interpolation(self.nodes[axis], self.samples[axis]))
+        return _product(bells(centres, sigma, self.samples[axis]), interpolation(self.nodes[axis], self.samples[axis]))
 
 
 class OpenPlane(NamedTuple):
@@ -64,7 +64,7 @@ class OpenPlane(NamedTuple):
         step = samples[1] - samples[0]
         more = math.ceil((np.abs(centres - centres.clip(*samples[[0, -1]])).max() + _REACH * sigma) / step)
         samples = samples[0] + step * np.arange(-more, len(samples) + more)
-        return _product(_bells(centres, sigma, samples), interpolation(nodes, samples.clip(*nodes[[0, -1]])))
+        return _product(bells(centres, sigma, samples), interpolation(nodes, samples.clip(*nodes[[0, -1]])))
 
 
 class GridSurface(Surface):
@@ -84,6 +84,11 @@ class GridSurface(Surface):
             blurs.append(plane.blur_matrices(axis, centres, apart * noise[axis]))
         self._blur = GridBlur(lattice, blurs[1] * weights[:, None, None].astype(np.float32), blurs[0])
 
+    @classmethod
+    def terms(cls, noise: Noise) -> int:
+        """How many separable blurs it takes."""
+        return len(_tilt(noise.rho, *cls.tilt_rule)[0])
+
     def values(self, states: States) -> Values:
         return self._blur(*self._grids(states))
 
@@ -96,9 +101,9 @@ def interpolation(nodes: Axis, points: Axis) -> NDArray[np.float32]:
     return matrix
 
 
-def _product(bells: NDArray[np.float32], matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+def _product(weights: NDArray[np.float32], matrix: NDArray[np.float32]) -> NDArray[np.float32]:
     """Without BLAS, whose rounding depends on how many threads it has."""
-    return np.einsum("...s,sn->...n", bells, matrix)
+    return np.einsum("...s,sn->...n", weights, matrix)
 
 
 def between(nodes: Axis, points: Axis) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float64]]]:
@@ -121,8 +126,9 @@ def _tilt(rho: float, step: float, reach: float) -> tuple[Axis, Axis]:
     return shifts, weights / weights.sum()
 
 
-def _bells(centres: NDArray[np.float64], sigma: float, samples: Axis) -> NDArray[np.float32]:
+def bells(centres: NDArray[np.float64], sigma: float, samples: Axis) -> NDArray[np.float32]:
+    """[..., sample]: the weights that integrate a Gaussian about each centre, at evenly spaced samples."""
     squares = (((centres[..., None] - samples) / sigma) ** 2).astype(np.float32)
-    bells = np.exp(-0.5 * squares, where=squares < _REACH**2, out=np.zeros_like(squares))
-    bells *= (samples[1] - samples[0]) / (sigma * math.sqrt(2 * math.pi))
-    return bells
+    weights = np.exp(-0.5 * squares, where=squares < _REACH**2, out=np.zeros_like(squares))
+    weights *= (samples[1] - samples[0]) / (sigma * math.sqrt(2 * math.pi))
+    return weights

@@ -9,6 +9,7 @@ _MODULES = {
     "cuda": ("numba_cuda",),
     "pandas": ("pandas",),
     "hanabi": ("torch", "safetensors"),
+    "jax": ("jax",),
     "openspiel": ("pyspiel",),
     "pettingzoo": ("pettingzoo",),
 }

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import BOARD
 
-from skillkit.benchmarks import baselines, suite, workloads
+from skillkit.benchmarks import baselines, jax_baseline, suite, workloads
 from skillkit.domains.baseball.domain import Baseball
 from skillkit.domains.darts.board import outcome_probabilities
 from skillkit.domains.darts.checkouts import SUCCESSORS, Turns
@@ -63,6 +63,23 @@ def test_turn_and_aim_baselines_agree_with_ours():
     assert baselines.aim_map(domain.rings, 26.9).max() == pytest.approx(15.30, rel=5e-3)
 
 
+@pytest.mark.parametrize("noise", [Noise.round(3), Noise(4, 6, 0.5)])
+def test_blur_baseline_spreads_a_point_as_the_noise_does(noise):
+    grid, offsets = np.zeros((81, 81), np.float32), np.indices((81, 81))[::-1].reshape(2, -1) - 40
+    grid[40, 40] = 1
+    masses = baselines.blur(noise, 81)(grid).ravel()
+    np.testing.assert_allclose(offsets * masses @ offsets.T, noise.covariance, atol=0.02)
+
+
+def test_jax_baseline_agrees_with_numpy():
+    pytest.importorskip("jax")
+    hypotheses, throws = Darts2D().hypotheses, np.float32([[4, 90], [-30, 2]])
+    values = np.random.default_rng(0).random((len(hypotheses.sigmas), len(baselines.BOARD)), np.float32)
+    got = jax_baseline.log_likelihoods(hypotheses, baselines.BOARD)(values, throws)
+    expected = [baselines.softmax_log_likelihood(hypotheses, baselines.BOARD, values, throw) for throw in throws]
+    np.testing.assert_allclose(got.swapaxes(0, 1), expected, atol=1e-3)
+
+
 def test_update_baselines():
     logs = -np.random.default_rng(0).random((5, 3, 4))
     joint, log_sigma, log_lambda = np.zeros((3, 4)), np.zeros(3), np.zeros(4)
@@ -77,9 +94,11 @@ def test_every_benchmark_runs(monkeypatch):
     monkeypatch.setattr("skillkit.benchmarks.timing._MOST_RUNS", 1)
     monkeypatch.setattr(suite, "THROWS", dict.fromkeys(suite.THROWS, 80))
     monkeypatch.setattr("skillkit.benchmarks.baselines.value_iteration", lambda *given: None)  # slow, and tested above
-    monkeypatch.setattr(suite.stepping, "_ROUNDS", 1)
+    monkeypatch.setattr(suite.stepping, "_ROUNDS", 2)
     monkeypatch.setitem(suite.stepping.BATCHES, "hanabi-large", 4096)
     records = suite.run([], threads=2, full=False)
     assert len(records) == 15
+    assert records[0]["skillkit_spread"] is None
+    assert records[-1]["skillkit_spread"] > 0
     for record in records:
         assert record["ratio"] == pytest.approx(record["baseline_us"] / record["skillkit_us"])

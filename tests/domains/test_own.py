@@ -7,9 +7,13 @@ from scipy.stats import ncx2
 from support import generators
 
 import skillkit
+from skillkit.domains.coarse import grid_surface
 from skillkit.domains.custom.kinds import DescribedDomain
+from skillkit.domains.custom.tiles import Tiles
+from skillkit.domains.grids import Grids, GridSurface
 from skillkit.domains.registry import make_domain
 from skillkit.kernels.noise import Noise
+from skillkit.kernels.targets import lattice_targets
 
 noises = st.builds(Noise, st.floats(0.3, 4), st.floats(0.3, 4), st.just(0.0) | st.floats(-0.9, 0.9))
 
@@ -66,6 +70,18 @@ def test_a_function_is_sampled_finely_enough(random, noise):
     assert_expects(
         domain, np.float32([[1, 0.5]]), reward, noise, random, 0.005 + 0.012 / noise.narrowest
     )  # the step lies up to half a sample off
+
+
+@given(generators, noises)
+def test_a_large_grid_has_the_same_values_by_way_of_a_coarse_one(random, noise):
+    edges, cells = np.r_[-np.inf, np.linspace(-6, 6, 120)], random.random((2, 120, 120), np.float32).round()
+    given = Tiles((edges, edges + 1)), lambda _: Grids(cells, np.float32([0, 3]))
+    targets = *lattice_targets(np.ones((90, 110), bool), (-5, -4), 0.1), noise
+    np.testing.assert_allclose(
+        grid_surface(given[0], cells[0].size, given[1], *targets).values(None),
+        GridSurface(*given, *targets).values(None),
+        atol=2e-5,
+    )
 
 
 def test_a_states_values_do_not_depend_on_the_others():

@@ -1,9 +1,13 @@
-import naive
+from importlib.util import find_spec
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import convolve2d
 from scipy.special import ndtr
+from scipy.stats import multivariate_normal
 from support import generators
 
 from skillkit.kernels.elementary import exp2, exp2_precise, log2, normal_tail
@@ -51,7 +55,10 @@ def test_product_is_right_and_each_row_stands_alone(random, rows, depth, vectors
     assert np.array_equal(multiply(left[:1], right), product[:1])
 
 
-@given(generators, st.integers(1, 150), st.integers(1, 150), st.floats(0.3, 80))
-def test_fft_blur(random, rows, columns, sigma):
-    grid = random.random((rows, columns), np.float32)
-    np.testing.assert_allclose(fft_blur(grid, sigma), naive.blur(grid, sigma), atol=2e-6)
+@given(generators, st.integers(8, 30), st.integers(8, 30), st.floats(-0.9, 0.9), st.booleans())
+def test_fft_blur_wraps_round(random, rows, columns, rho, with_fftw):
+    grid, covariance = random.random((rows, columns), np.float32), np.array([[36, 42 * rho], [42 * rho, 49]])
+    offsets = np.stack(np.meshgrid(*[np.arange(-45, 46)] * 2), axis=-1)
+    exact = convolve2d(np.pad(grid, 45, "wrap"), multivariate_normal(cov=covariance).pdf(offsets), "valid")
+    with patch("skillkit.kernels.fft.find_spec", find_spec if with_fftw else lambda name: None):
+        np.testing.assert_allclose(fft_blur(grid[None], covariance)[0], exact, atol=2e-6)

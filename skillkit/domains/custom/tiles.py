@@ -13,7 +13,8 @@ from ...kernels.noise import Noise
 from ...kernels.targets import Lattice, Targets
 from ...support.errors import InputError
 from ..base import States, Surface
-from ..grids import Axis, Grids, GridSurface
+from ..coarse import grid_surface
+from ..grids import Axis, Grids
 from ..region import Positions
 from .conditions import Conditions, evaluate
 from .definition import LARGEST, Amount, Grid, ascending
@@ -30,6 +31,10 @@ class Tiles(NamedTuple):
     """Cells between ascending edges, with one height each."""
 
     edges: tuple[Axis, Axis]  # x, y
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(edges) - 1 for edges in self.edges)
 
     def blur_matrices(self, axis: int, centres: NDArray[np.float64], sigma: float) -> NDArray[np.float32]:
         return np.diff(ndtr((self.edges[axis] - centres[..., None]) / sigma)).astype(np.float32)
@@ -65,7 +70,7 @@ class GridRewards(Rewards):
         return np.where(within, times * self._cells[row, column], outside)
 
     def surface(self, targets: Targets, lattice: Lattice, noise: Noise) -> Surface:
-        return GridSurface(self._tiles, self._grids, targets, lattice, noise)
+        return grid_surface(self._tiles, self._tiles.size, self._grids, targets, lattice, noise)
 
     def _grids(self, states: States) -> Grids:
         times, outside = evaluate(self._times_and_outside, states).T.astype(np.float32, order="C")
@@ -103,7 +108,7 @@ class FunctionRewards(Rewards):
         return rewards
 
     def surface(self, targets: Targets, lattice: Lattice, noise: Noise) -> Surface:
-        return GridSurface(self._tiles, self._grids, targets, lattice, noise)
+        return grid_surface(self._tiles, self._tiles.size, self._grids, targets, lattice, noise)
 
     def _grids(self, states: States) -> Grids:
         return Grids(

@@ -1,5 +1,6 @@
 """The value of every millimetre of the board for one dart, given what each of its outcomes is worth."""
 
+import math
 from abc import abstractmethod
 from functools import partial
 
@@ -8,12 +9,16 @@ from numpy.typing import NDArray
 
 from ...kernels.convolution import region_probabilities
 from ...kernels.noise import Noise
+from ...kernels.targets import make_targets
 from ...kernels.turns import BUST
 from ..base import States, Surface, Values
+from ..coarse import CoarseGrid
 from .board import FINE_STEP, Rings, board_targets, quadrature
 from .legs import Legs
 from .player import Player
 from .two_player import turn_ends
+
+_SMOOTH = 4  # steps to a σ, from which on a coarse grid is quicker
 
 
 class FineSurface(Surface):
@@ -44,8 +49,15 @@ class FineSurface(Surface):
 
     def _mean(self, worth: NDArray[np.float64], noise: Noise) -> Values:
         points, areas, outcomes = quadrature(self._rings, noise.narrowest)
-        weights = areas * (worth - worth[-1])[outcomes]
-        return region_probabilities(self.targets, self.lattice, noise, points, weights, np.zeros_like(outcomes))
+        rule = points, areas * (worth - worth[-1])[outcomes], np.zeros_like(outcomes)
+        if noise.narrowest < _SMOOTH * FINE_STEP:
+            return region_probabilities(self.targets, self.lattice, noise, *rule)
+        second = np.full(2, noise.narrowest / math.sqrt(2))
+        coarse = CoarseGrid(self.targets, self.lattice, second, second)
+        nodes = make_targets(np.stack(np.meshgrid(coarse.x, coarse.y), axis=-1).reshape(-1, 2))
+        first = Noise.from_covariance(noise.covariance - np.diag(second**2))
+        values = region_probabilities(nodes, coarse.lattice(), first, *rule)
+        return coarse.second_blur()(coarse.grids(values), np.zeros(1, np.float32))
 
 
 class TurnSurface(FineSurface):
