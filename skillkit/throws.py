@@ -1,6 +1,7 @@
 """The data that estimators take: a table of throws, and a set of groups whose throws can be read in chunks."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -102,6 +103,25 @@ class Groups:
         """The throws' measurements, in chunks that are each sorted by group."""
         parts = map(Throws.measurements, self.parts())
         return map(Throws.by_group, in_chunks(parts, most_rows, self.chunk_bytes))
+
+    def chunks_by_state(self, most_rows: int) -> Iterator[Throws]:
+        """Like `chunks`, with the groups in order of their lowest recurring state.
+
+        Groups that meet the same states, such as left-handers' sliders, then share chunks and those states' tables.
+        """
+        if self.sizes.sum() <= most_rows or not self.recurring_share.any():
+            yield from self.chunks(most_rows)
+            return
+        lowest, bin_of = np.full((2, len(self)), np.iinfo(np.int64).max)
+        for part in self.parts():
+            np.minimum.at(lowest, part.group, part.state_id)
+        order = np.argsort(lowest, kind="stable")
+        bin_of[order] = self.sizes[order].cumsum() // most_rows
+        with closing(Spool()) as spool:
+            for chunk in in_chunks(map(Throws.measurements, self.parts())):
+                spool.scatter(bin_of[chunk.group], chunk)
+            parts = (part for number in np.unique(bin_of).tolist() for part in Throws.read(spool, number))
+            yield from replace(self, parts=lambda: parts).chunks(most_rows)
 
     def throws(self) -> Throws:
         """All the throws at once, with all their columns."""

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import generators
 
 from skillkit.support.spool import Spool
-from skillkit.throws import Throws, no_states
+from skillkit.throws import Shard, Throws, no_states
 
 
 @given(generators, st.lists(st.integers(0, 30), min_size=1, max_size=4))
@@ -20,3 +20,14 @@ def test_each_bin_gives_back_its_own_throws_in_order(random, sizes):
             np.testing.assert_equal(
                 tuple(Throws.join(Throws.read(spool, group))), tuple(whole.take(whole.group == group))
             )
+
+
+@given(generators, st.integers(5, 300))
+def test_chunks_by_state_keep_each_groups_order_and_gather_like_groups(random, most_rows):
+    group = random.permutation(np.arange(240) % 12)
+    whole = Throws(group, random.random((240, 2)), 10 * (group % 2) + random.integers(10, size=240), no_states(240))
+    chunks = list(Shard.of(whole, np.ones(12)).chunks_by_state(most_rows))
+    np.testing.assert_equal(tuple(Throws.join(chunks).by_group()), tuple(whole.by_group()))
+    assert max(chunk.size for chunk in chunks) <= most_rows
+    mixed = [chunk for chunk in chunks if np.ptp(chunk.group % 2)]
+    assert sum(chunk.size for chunk in mixed) <= 3 * most_rows + 20

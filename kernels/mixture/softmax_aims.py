@@ -70,14 +70,15 @@ def _moments(
 ) -> None:
     mode = flush_denormals()
     columns, count, total, mean_advantage = packed.columns, 0, 1.0, 0.0
+    lambda_, unscaled = 0.0, Whitening(0.0, 0.0, 0.0)
     for index in range(len(tasks)):
         task = tasks[index]
         fit, advantage, at = fits[task.fit], advantages[task.state], task.packed_column
-        lambda_ = math.exp(fit.log_lambda)
         if index == 0 or task.fit != tasks[index - 1].fit or task.state != tasks[index - 1].state:
+            lambda_, unscaled = math.exp(fit.log_lambda), whitening(fit)
             count, total, mean_advantage = _weigh(targets, advantage, lambda_, policy)
-        white, inverse_scale = whitening(fit), columns[INVERSE_SCALE, at]
-        white = Whitening(white.x_factor * inverse_scale, white.y_factor * inverse_scale, white.shear)
+        inverse_scale = columns[INVERSE_SCALE, at]
+        white = Whitening(unscaled.x_factor * inverse_scale, unscaled.y_factor * inverse_scale, unscaled.shear)
         stratum, x_row = fit.strata[task.stratum], UNSHIFTED_X if fit.population else STATE_X
         x = columns[x_row, at] - stratum.offset[0] - stratum.slope[0] * columns[COVARIATE, at]
         y = columns[x_row + 1, at] - stratum.offset[1] - stratum.slope[1] * columns[COVARIATE, at]

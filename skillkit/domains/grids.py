@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.grids import GridBlur
+from ..kernels.grids import GridBlur, LowRankBlur
 from ..kernels.noise import Noise
 from ..kernels.targets import Lattice, Targets
 from .base import States, Surface, Values
@@ -70,6 +70,7 @@ class OpenPlane(NamedTuple):
 class GridSurface(Surface):
     # The step and reach, in standard deviations, of the sum that tilts the noise. The time grows with their ratio.
     tilt_rule = 1.2, 4.5
+    tilted_blur: Callable[..., GridBlur | LowRankBlur] = GridBlur
 
     def __init__(
         self, plane: GridGeometry, grids: Callable[[States], Grids], targets: Targets, lattice: Lattice, noise: Noise
@@ -82,7 +83,8 @@ class GridSurface(Surface):
             centres = targets.box[0, axis] + lattice.step * np.arange(count)
             centres = centres + sign * along * noise[axis] * shifts[:, None]
             blurs.append(plane.blur_matrices(axis, centres, apart * noise[axis]))
-        self._blur = GridBlur(lattice, blurs[1] * weights[:, None, None].astype(np.float32), blurs[0])
+        blur = self.tilted_blur if noise.rho else GridBlur
+        self._blur = blur(lattice, blurs[1] * weights[:, None, None].astype(np.float32), blurs[0])
 
     @classmethod
     def terms(cls, noise: Noise) -> int:

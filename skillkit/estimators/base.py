@@ -118,7 +118,7 @@ class Traces(Estimator):
 
     @abstractmethod
     def trace(self, shards: Sequence[Shard], chunk_rows: int, advance: Advance) -> Iterator[Output]:
-        """What `finalize` would yield, and a `Trace` of the throws in the order of `shard.chunks(chunk_rows)`."""
+        """What `finalize` would yield, and a `Trace` of the throws in the order of `shard.chunks_by_state`."""
 
 
 class OverTime(Estimator):

@@ -122,12 +122,17 @@ class Trials:
         throws = Throws.join([history._replace(group=history.group + group) for group, history in enumerate(histories)])
         estimates: dict[str, dict[int, NDArray[np.float64]]] = {name: {} for name in TRUTHS}
         shares = simulated_shares(self.model.domain, len(histories))
+        groups = np.zeros((len(self.design.methods), throws.size), np.int64)  # of each method's rows
         for estimator in self.estimators:
             # The true aims are withheld from all but a method that cannot do without them.
             shard = Shard.of(throws if Needs.KNOWN_AIMS in estimator.needs else throws._replace(aim=EMPTY), shares)
             for output in run([shard], [estimator], lambda done: advance(done / len(self.estimators)), trace=True):
                 if isinstance(output, Trace):
                     method = self.design.methods.index(output.method)
+                    groups[method, output.rows] = output.groups
                     for name in TRUTHS.keys() & output.columns.keys():
                         estimates[name].setdefault(method, np.empty(throws.size))[output.rows] = output.columns[name]
-        return estimates
+        orders = np.argsort(groups, kind="stable")
+        return {
+            name: {method: values[orders[method]] for method, values in own.items()} for name, own in estimates.items()
+        }

@@ -7,9 +7,9 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from support import generators
 
-from skillkit.domains.grids import Grids, GridSurface, OpenPlane, Plane
+from skillkit.domains.grids import Grids, GridSurface, OpenPlane, Plane, bells
 from skillkit.kernels.focal import focal_log_likelihoods
-from skillkit.kernels.grids import GridBlur
+from skillkit.kernels.grids import GridBlur, LowRankBlur
 from skillkit.kernels.noise import Noise
 from skillkit.kernels.targets import lattice_targets
 
@@ -39,6 +39,18 @@ def test_grid_blur(random):
     exact = np.einsum("trd,gdw,tcw->grc", down, grids.astype(float), across, optimize=True).reshape(3, -1)
     got = GridBlur(lattice, down, across)(grids, floors)[:, : len(lattice.cell)]
     np.testing.assert_allclose(got, exact[:, lattice.cell] + floors[:, None], rtol=1e-5)
+
+
+@given(generators, st.integers(1, 9), st.floats(1, 15))
+def test_a_low_rank_blur_is_the_sum_of_its_terms(random, terms, sigma):
+    _, lattice = lattice_targets(np.ones((40, 23), bool), (0, 0), 1)
+    down, across = (
+        bells(np.arange(count) + random.normal(0, sigma, (terms, 1)), sigma, np.arange(30.0)) for count in (40, 23)
+    )
+    grids, floors = random.random((2, 30, 30), np.float32), np.float32([0, 1])
+    exact = np.einsum("trd,gdw,tcw->grc", down, grids.astype(float), across, optimize=True).reshape(2, -1)
+    got = LowRankBlur(lattice, down, across)(grids, floors)[:, : len(lattice.cell)]
+    np.testing.assert_allclose(got, exact[:, lattice.cell] + floors[:, None], atol=5e-5 * terms)
 
 
 @given(generators)

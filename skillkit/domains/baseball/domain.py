@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ...hypotheses import Hypotheses
 from ...kernels.cache import fingerprint
+from ...kernels.grids import LowRankBlur
 from ...kernels.noise import Noise
 from ...kernels.targets import Lattice, Targets, lattice_targets
 from ...support.errors import InputError
@@ -254,6 +255,7 @@ class _WorkingSurface(GridSurface):
     """A coarser surface. It serves for sums over targets, and `exact_best` looks at the half-inch one."""
 
     tilt_rule = 1.7, 3.0  # half the terms, since a pitch's values are smooth
+    tilted_blur = LowRankBlur
 
     def __init__(self, domain: Baseball, blocks: int, noise: Noise) -> None:
         targets, lattice = _lattice(blocks)

@@ -81,7 +81,7 @@ class GridEstimator(Traces):
 
     def fit(self, groups: Groups, advance: Advance) -> Columns:
         sweep = self._sweep(groups.recurring_share)
-        for throws in groups.chunks(self._most_rows(sweep)):
+        for throws in groups.chunks_by_state(self._most_rows(sweep)):
             sweep.step(throws, advance)
         return sweep.finish(groups.sizes)
 
@@ -94,7 +94,7 @@ class GridEstimator(Traces):
         rows = slice(0, 0)
         for shard in shards:
             sweep = self._sweep(shard.recurring_share, trace=True)
-            for throws in shard.chunks(chunk_rows):
+            for throws in shard.chunks_by_state(chunk_rows):
                 rows = slice(rows.stop, rows.stop + throws.size)
                 for method, columns in sweep.step(throws, advance).items():
                     yield Trace(method, rows, shard.groups.start + throws.group, columns)

@@ -71,7 +71,7 @@ class RobustEstimator(Traces, OverTime, PerThrow):
         keys = prefixes["group"] << 40 | prefixes["n"]  # in order, to find the longest prefix up to each throw
         for shard in shards:
             totals = np.zeros((len(shard), 1))
-            for throws in shard.chunks(chunk_rows):
+            for throws in shard.chunks_by_state(chunk_rows):
                 rows, groups = slice(rows.stop, rows.stop + throws.size), shard.groups.start + throws.group
                 accumulate(counts := np.ones((throws.size, 1)), throws.group, totals)
                 at = np.searchsorted(keys, groups << 40 | counts[:, 0].astype(np.int64), "right") - 1

@@ -129,8 +129,8 @@ class SigmaNode:
         row, column = np.divmod(lattice.cell, lattice.columns)
         row = (row - lattice.rows // 2 + stride // 2) // stride
         column = (column - lattice.columns // 2 + stride // 2) // stride
-        keys = np.column_stack([row // 4, column, row])  # so that a vector of blocks is a compact patch
-        _, block, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+        keys = (row // 4 * 2 * lattice.columns + column) * 4 + row % 4  # so that a vector of blocks is a compact patch
+        _, block, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         points = np.column_stack([targets.x, targets.y])[: len(block)].astype(np.float64)
         centres = np.column_stack([np.bincount(block, axis) for axis in points.T]) / sizes[:, None]
 
