@@ -41,7 +41,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _compiling = threading.Lock()
 _ahead: dict[Callable[..., Any], subprocess.Popen[bytes]] = {}
-_COMPILE = "from {} import _compile; from {} import {} as kernel; _compile(kernel.__wrapped__)"
+_COMPILE = "import gc; gc.disable(); from {} import _compile; from {} import {} as kernel; _compile(kernel.__wrapped__)"
 
 
 def helper(function: Function) -> Function:

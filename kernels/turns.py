@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import F32_1D, F32_2D, F32_3D, F64_2D, F64_3D, I64_1D, I64_2D, helper, kernel
+from .jit import F32_1D, F32_2D, F32_3D, F64_2D, F64_3D, I64_1D, I64_2D, compile_ahead, helper, kernel
 from .lanes import LANES, aligned, flush_denormals, lane_max, lane_numbers, load, restore_denormals, splat, where
 from .products import multiply_into
 
@@ -45,6 +45,11 @@ def make_rules(successors: I64_2D, lowest: int) -> Rules:
     reachable[3, 0] = reachable[2, points] = reachable[1, points + points[:, None]] = 1
     last_risky = np.flatnonzero((successors == BUST).any(axis=1))[-1]
     return Rules(successors, reachable, last_risky + points[-1] * np.arange(-1, TURN), lowest)
+
+
+def compile_solver_ahead() -> None:
+    """Start compiling the kernel of `expected_darts` in another process."""
+    compile_ahead(_solve)
 
 
 def expected_darts(probabilities: F32_2D | F32_3D, rules: Rules, situations: I64_2D | None = None) -> F64_3D:

@@ -221,6 +221,9 @@ class Domain(ABC):
     def advisor(self) -> Advisor:
         return Advisor(self)
 
+    def compile_ahead(self) -> None:  # noqa: B027
+        """Start compiling, on other cores, any slow kernels that the default method will need in this domain."""
+
     def with_options(self, **options: Any) -> "Domain":
         """This kind of domain with some of its `option_names` set. By default they are the constructor's keywords."""
         return type(self)(**options)

@@ -17,7 +17,7 @@ from ...kernels.dartboard import outcomes_at
 from ...kernels.noise import Noise
 from ...kernels.play import Policy, play_darts
 from ...kernels.targets import Targets, pad_targets
-from ...kernels.turns import BUST, TURN
+from ...kernels.turns import BUST, TURN, compile_solver_ahead
 from ...support.defaults import DEFAULT_METHOD
 from ...support.errors import InputError, reject
 from ...support.table_cache import cached_table
@@ -178,6 +178,9 @@ class Darts501(Darts01):
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | self.game.settings() | ({"segments": True} if self.estimators else {})
+
+    def compile_ahead(self) -> None:
+        compile_solver_ahead()
 
     def for_unlocated(self) -> Domain:
         domain = copy(self)

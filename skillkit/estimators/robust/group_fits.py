@@ -51,6 +51,7 @@ class GroupFitter:
         self.domain, self._workers = domain, workers
         if workers.threads > 1:
             compile_newton_ahead()
+            domain.compile_ahead()
         self._grid = SigmaGrid(domain, workers)
         self._evaluator = PolicyEvaluator(self._grid)
         self._drills = Drills(named, self._grid.middle) if (named := domain.aiming.named_targets) else None
