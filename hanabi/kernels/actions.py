@@ -8,7 +8,7 @@ from ...kernels.jit import I64_1D, helper, kernel
 from .bits import lowest
 from .cards import colour_of, rank_of
 from .engine import hint_move, hint_of, touched_by
-from .state import Game, Games, held_by, seat_after
+from .state import Game, Games, held_by, seat_after, sizes_of
 
 SLOTS = 5  # the most cards in a hand that a network can play with
 HAND_ACTIONS = 2 * SLOTS
@@ -58,7 +58,7 @@ def actions_of(games: Games, moves: I64_1D, actions: I64_1D) -> None:
             actions[index] = 2 * (move % game.hand_size) + move // game.hand_size
         else:
             offset, by_rank, value = hint_of(game, move)
-            slots = touched_by(game, seat_after(game, game.seat, offset), by_rank, value)
+            slots = touched_by(game, sizes_of(game), seat_after(game, game.seat, offset), by_rank, value)
             while slots & slots - 1:
                 slots &= slots - 1
             actions[index] = HAND_ACTIONS * offset + 2 * lowest(slots) + by_rank

@@ -10,7 +10,7 @@ from .bits import count, first, lowest, pick, splitmix64
 from .cards import EVERY_CARD, ONE_COLOUR, ONE_RANK, SIDE, among, distinct
 from .engine import hint_move, hint_of, legal_moves, make_move, touched_by, untouched
 from .moves import BY_RANK, NEWEST
-from .state import Game, Games, Held, allowed, cards_left, critical, held_by, seat_after, unseen_by
+from .state import Game, Games, Held, allowed, cards_left, critical, held_by, seat_after, sizes_of, unseen_by
 
 RANDOM, CAUTIOUS, RANKS, CONVENTIONAL = range(4)
 
@@ -54,7 +54,7 @@ def _about_to_be_played(game: Game, bot: int) -> int:
 def _hint_value(game: Game, move: int, pending: int, bot: int) -> int:
     offset, by_rank, value = hint_of(game, move)
     seat = seat_after(game, game.seat, offset)
-    slots, fresh = touched_by(game, seat, by_rank, value), untouched(game, seat)
+    slots, fresh = touched_by(game, sizes_of(game), seat, by_rank, value), untouched(game, sizes_of(game), seat)
     named = ONE_RANK << SIDE * value if by_rank else ONE_COLOUR << value
     promise = 0 if by_rank and value == game.ranks - 1 else game.playable
     gain, idle = -offset, pending == 0 and offset == 1
@@ -129,4 +129,4 @@ def play_games(games: Games, team: int) -> None:
     for index in range(len(games)):
         game = games[index]
         while not game.finished:
-            make_move(game, _choose(game, team >> 2 * game.seat & 3))
+            make_move(game, sizes_of(game), _choose(game, team >> 2 * game.seat & 3))

@@ -4,9 +4,9 @@ import numpy as np
 
 from ...kernels.jit import F32_1D, I64_1D, Bool1D, helper, kernel
 from .bits import count, first, pick, splitmix64
-from .cards import CARDS, EVERY_CARD, ONE_COLOUR, SIDE, among, colour_of, full_pile, rank_of, without
+from .cards import CARDS, EVERY_CARD, ONE_COLOUR, ONE_RANK, SIDE, among, colour_of, full_pile, rank_of, without
 from .moves import BY_RANK, COLOUR_HINT, DISCARD, FRESH, NEWEST, NEWEST_FRESH, NO_MOVE, PLAY, RANK_HINT
-from .state import I8_2D, Game, Games, Sizes, cards_left, held_by, score, seat_after, sizes_of
+from .state import I8_2D, Game, Games, Sizes, cards_left, held_with, score, seat_after, sizes_of
 
 
 @helper
@@ -43,7 +43,7 @@ def legal_moves_with(game: Game, sizes: Sizes) -> int:
         seat = seat_after(sizes, game.seat, offset)
         colours = ranks = 0
         for slot in range(sizes.hand_size):
-            card, is_held = game.held[np.uint64(seat * sizes.hand_size + slot)].card, slot < game.held_count[seat]
+            card, is_held = held_with(game, sizes, seat, slot).card, slot < game.held_count[seat]
             colours |= is_held << colour_of(card)
             ranks |= is_held << rank_of(card)
         hints = colours << hint_move(sizes, offset, False, 0) | ranks << hint_move(sizes, offset, True, 0)
@@ -52,22 +52,21 @@ def legal_moves_with(game: Game, sizes: Sizes) -> int:
 
 
 @helper
-def touched_by(game: Game, seat: int, by_rank: bool, value: int) -> int:
+def touched_by(game: Game, sizes: Sizes, seat: int, by_rank: bool, value: int) -> int:
     """The slots that a hint would touch, as bits."""
-    slots = 0
-    for slot in range(game.held_count[seat]):
-        card = held_by(game, seat, slot).card
-        slots |= ((rank_of(card) if by_rank else colour_of(card)) == value) << slot
-    return slots
+    cards, slots = ONE_RANK << value * SIDE if by_rank else ONE_COLOUR << value, 0
+    for slot in range(sizes.hand_size):
+        slots |= (cards >> held_with(game, sizes, seat, slot).card & 1) << slot
+    return slots & first(game.held_count[np.uint64(seat)])
 
 
 @helper
-def untouched(game: Game, seat: int) -> int:
+def untouched(game: Game, sizes: Sizes, seat: int) -> int:
     """The slots that no hint has touched, as bits."""
     slots = 0
-    for slot in range(game.held_count[seat]):
-        slots |= (held_by(game, seat, slot).touch_size == 0) << slot
-    return slots
+    for slot in range(sizes.hand_size):
+        slots |= (held_with(game, sizes, seat, slot).touch_size == 0) << slot
+    return slots & first(game.held_count[np.uint64(seat)])
 
 
 @helper
@@ -82,44 +81,45 @@ def _take_card(game: Game) -> int:
 
 
 @helper
-def _draw(game: Game, seat: int) -> None:
-    held = held_by(game, seat, game.held_count[seat])
-    game.held_count[seat] += 1
+def _draw(game: Game, sizes: Sizes, seat: int, slot: int) -> None:
+    held = held_with(game, sizes, seat, slot)
+    game.held_count[np.uint64(seat)] = slot + 1
     held.position, held.drawn_at = game.drawn, game.turn
     held.card = _take_card(game)
-    held.colours, held.ranks = first(game.colours), first(game.ranks)
+    held.colours, held.ranks = first(sizes.colours), first(sizes.ranks)
     held.told_colour = held.told_rank = False
     held.touched_at = held.touch = held.touch_size = held.missed = held.passed = 0
     held.playable_at_touch = held.playable_at_pass = 0
 
 
 @helper
-def deal(game: Game, stacked: bool) -> None:
+def deal(game: Game, sizes: Sizes, stacked: bool) -> None:
     """Start the next game, with the cards in `game.deck` if `stacked`."""
     game.seed = splitmix64(game.seed, 1)
     game.shuffle, game.stacked = splitmix64(game.seed, 2), stacked
-    game.undrawn = game.unspent = full_pile(game.colours, game.ranks)
+    game.undrawn = game.unspent = full_pile(sizes.colours, sizes.ranks)
     game.deck_size = count(game.undrawn)
-    game.playable, game.dead = first(game.colours), EVERY_CARD & ~game.undrawn
-    game.hints, game.lives, game.turns_left = game.max_hints, game.max_lives, game.players
+    game.playable, game.dead = first(sizes.colours), EVERY_CARD & ~game.undrawn
+    game.hints, game.lives, game.turns_left = sizes.max_hints, sizes.max_lives, sizes.players
     game.discards = game.seat = game.turn = game.points = game.drawn = 0
     game.finished = game.last.scored = game.last.earned_hint = False
     game.last.kind = game.last.kind_before = NO_MOVE
     for index in range(SIDE):
         game.fireworks[index] = game.held_count[index] = game.misplays[index] = 0
-    for seat in range(game.players):
-        for _ in range(game.hand_size):
-            _draw(game, seat)
+    for seat in range(sizes.players):
+        for slot in range(sizes.hand_size):
+            _draw(game, sizes, seat, slot)
 
 
 @helper
-def _hint(game: Game, move: int) -> None:
-    offset, by_rank, value = hint_of(game, move)
-    seat = seat_after(game, game.seat, offset)
-    slots = touched_by(game, seat, by_rank, value)
-    fresh = slots & untouched(game, seat)
-    for slot in range(game.held_count[seat]):
-        held, touched = held_by(game, seat, slot), slots >> slot & 1
+def _hint(game: Game, sizes: Sizes, move: int) -> None:
+    offset, by_rank, value = hint_of(sizes, move)
+    seat = seat_after(sizes, game.seat, offset)
+    slots = touched_by(game, sizes, seat, by_rank, value)
+    fresh = slots & untouched(game, sizes, seat)
+    turn, playable = game.turn, game.playable
+    for slot in range(sizes.hand_size):
+        held, touched = held_with(game, sizes, seat, slot), slots >> slot & 1
         kept = 1 << value ^ touched - 1
         held.ranks &= kept if by_rank else -1
         held.colours &= -1 if by_rank else kept
@@ -130,69 +130,69 @@ def _hint(game: Game, move: int) -> None:
         touch = BY_RANK * by_rank | FRESH * (fresh >> slot & 1)
         touch |= NEWEST * (slots >> slot == 1) | NEWEST_FRESH * (fresh >> slot == 1)
         held.touch ^= (held.touch ^ touch) & -touched
-        held.touched_at ^= (held.touched_at ^ game.turn) & -touched
+        held.touched_at ^= (held.touched_at ^ turn) & -touched
         held.touch_size ^= (held.touch_size ^ count(slots)) & -touched
-        held.playable_at_touch ^= (held.playable_at_touch ^ game.playable) & -touched
+        held.playable_at_touch ^= (held.playable_at_touch ^ playable) & -touched
     game.hints -= 1
     game.last.kind = RANK_HINT if by_rank else COLOUR_HINT
     game.last.target, game.last.value, game.last.slots = seat, value, slots
 
 
 @helper
-def _score_card(game: Game, card: int) -> None:
-    complete = rank_of(card) == game.ranks - 1
+def _score_card(game: Game, sizes: Sizes, card: int) -> None:
+    complete = rank_of(card) == sizes.ranks - 1
     game.fireworks[colour_of(card)] += 1
     game.points += 1
     game.dead |= 1 << card
     game.playable ^= 1 << card | (not complete) << card + SIDE
-    game.last.scored, game.last.earned_hint = True, complete and game.hints < game.max_hints
+    game.last.scored, game.last.earned_hint = True, complete and game.hints < sizes.max_hints
     game.hints += game.last.earned_hint
 
 
 @helper
-def _lose_card(game: Game, card: int) -> None:
+def _lose_card(game: Game, sizes: Sizes, card: int) -> None:
     rank = rank_of(card)
-    start = colour_of(card) * max(2 * game.ranks, 3) + (2 * rank + 1) * (rank > 0)
-    places = first(count(among(full_pile(game.colours, game.ranks), 1 << card))) << start
+    start = colour_of(card) * max(2 * sizes.ranks, 3) + (2 * rank + 1) * (rank > 0)
+    places = first(count(among(full_pile(sizes.colours, sizes.ranks), 1 << card))) << start
     game.discards |= ((game.discards & places) << 1 | 1 << start) & places
     if not (game.unspent | game.dead) >> card & 1:
         game.dead |= ONE_COLOUR << card & EVERY_CARD
 
 
 @helper
-def _record_pass(game: Game) -> None:
-    for offset in range(1, game.players):
-        seat = seat_after(game, game.seat, offset)
+def _record_pass(game: Game, sizes: Sizes) -> None:
+    for offset in range(1, sizes.players):
+        seat = seat_after(sizes, game.seat, offset)
         for slot in range(game.held_count[seat]):
-            held = held_by(game, seat, slot)
+            held = held_with(game, sizes, seat, slot)
             held.passed += 1
             held.playable_at_pass |= game.playable
 
 
 @helper
-def _play_or_discard(game: Game, slot: int, playing: bool) -> None:
-    card = held_by(game, game.seat, slot).card
-    start = game.seat * game.hand_size
-    for place in range(game.hand_size - 1):  # all of them, so that the processor can predict the loop
+def _play_or_discard(game: Game, sizes: Sizes, slot: int, playing: bool) -> None:
+    card = held_with(game, sizes, game.seat, slot).card
+    start = game.seat * sizes.hand_size
+    for place in range(sizes.hand_size - 1):  # all of them, so that the processor can predict the loop
         game.held[np.uint64(start + place)] = game.held[np.uint64(start + place + (place >= slot))]
     game.held_count[game.seat] -= 1
     game.unspent = without(game.unspent, card)
     game.last.kind, game.last.value, game.last.slots = PLAY if playing else DISCARD, card, 1 << slot
     if playing and game.playable >> card & 1:
-        _score_card(game, card)
+        _score_card(game, sizes, card)
         return
-    _lose_card(game, card)
+    _lose_card(game, sizes, card)
     if playing:
         game.lives -= 1
         game.misplays[game.seat] += 1
     else:
         if game.hints:
-            _record_pass(game)
+            _record_pass(game, sizes)
         game.hints += 1
 
 
 @helper
-def make_move(game: Game, move: int) -> int:
+def make_move(game: Game, sizes: Sizes, move: int) -> int:
     """Apply a legal move, and return the change in score."""
     before = score(game)
     game.moves[np.uint8(game.turn)] = move
@@ -200,23 +200,23 @@ def make_move(game: Game, move: int) -> int:
     game.turns_left -= cards_left(game) == 0
     game.last.kind_before, game.last.seat = game.last.kind, game.seat
     game.last.scored = game.last.earned_hint = False
-    hinting = move >= 2 * game.hand_size
+    hinting = move >= 2 * sizes.hand_size
     if hinting:
-        _hint(game, move)
+        _hint(game, sizes, move)
     else:
-        playing = move >= game.hand_size
-        _play_or_discard(game, move - game.hand_size * playing, playing)
-    game.finished = game.lives == 0 or game.turns_left == 0 or game.points == game.colours * game.ranks
+        playing = move >= sizes.hand_size
+        _play_or_discard(game, sizes, move - sizes.hand_size * playing, playing)
+    game.finished = game.lives == 0 or game.turns_left == 0 or game.points == sizes.colours * sizes.ranks
     if not hinting and not game.finished and cards_left(game):
-        _draw(game, game.seat)
-    game.seat = seat_after(game, game.seat, 1)
+        _draw(game, sizes, game.seat, sizes.hand_size - 1)
+    game.seat = seat_after(sizes, game.seat, 1)
     return score(game) - before
 
 
 @kernel
 def deal_games(games: Games, stacked: bool) -> None:
     for game in games:
-        deal(game, stacked)
+        deal(game, sizes_of(game), stacked)
 
 
 @kernel
@@ -224,9 +224,9 @@ def make_moves(games: Games, moves: I64_1D, rewards: I64_1D, auto_reset: bool) -
     """Make a move in each unfinished game. With `auto_reset`, a game that ends is dealt anew."""
     for index in range(len(games)):
         game = games[index]
-        rewards[index] = 0 if game.finished else make_move(game, moves[index])
+        rewards[index] = 0 if game.finished else make_move(game, sizes_of(game), moves[index])
         if auto_reset and game.finished:
-            deal(game, False)
+            deal(game, sizes_of(game), False)
 
 
 @kernel
@@ -245,9 +245,9 @@ def catch_up(copies: Games, games: Games, changed: Bool1D) -> None:
             earlier &= copy.moves[turn] == game.moves[turn]
         changed[index] = not earlier or copy.turn < game.turn
         if not earlier:
-            deal(copy, True)
+            deal(copy, sizes_of(copy), True)
         elif changed[index]:
-            make_move(copy, game.moves[copy.turn])
+            make_move(copy, sizes_of(copy), game.moves[copy.turn])
 
 
 @kernel

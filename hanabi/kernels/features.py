@@ -19,7 +19,7 @@ from .cards import EVERY_CARD, ONE_COLOUR, ONE_RANK, SIDE, among, colour_of, dis
 from .engine import touched_by, untouched
 from .knowledge import BF16_2D, inverse, options_of, probability, put, recency, remove_known, shown_cards
 from .moves import BY_RANK, DISCARD, FRESH, NEWEST, NEWEST_FRESH, NO_MOVE
-from .state import Game, Games, Held, cards_left, critical, held_by, seat_after, unseen_by
+from .state import Game, Games, Held, cards_left, critical, held_by, seat_after, sizes_of, unseen_by
 from .vectors import LANES, SETS, posterior, put_sums, sum_where
 
 # The parts of a row, in their order within the board or a slot.
@@ -301,7 +301,9 @@ def _partners_hand(game: Game, seat: int) -> _Hand:
         options_of(held_by(game, seat, 3), pile, rest) * (game.held_count[seat] > 3),
         options_of(held_by(game, seat, 4), pile, rest) * (game.held_count[seat] > 4),
     )
-    return _Hand(options, untouched(game, seat), playable, dead, needed, game.playable, game.dead, elsewhere)
+    return _Hand(
+        options, untouched(game, sizes_of(game), seat), playable, dead, needed, game.playable, game.dead, elsewhere
+    )
 
 
 @helper
@@ -310,7 +312,7 @@ def _write_hints(game: Game, seat: int, slot: int, hand: _Hand, row: Any, at: in
     card = held_by(game, seat, slot).card
     for by_rank in range(2):
         value = rank_of(card) if by_rank else colour_of(card)
-        slots = touched_by(game, seat, by_rank == 1, value)
+        slots = touched_by(game, sizes_of(game), seat, by_rank == 1, value)
         if slots >> slot == 1:
             cards = ONE_RANK << SIDE * value if by_rank else ONE_COLOUR << value
             _write_hint(slots, cards, hand, row, at + by_rank * _HINT)

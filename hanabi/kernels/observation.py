@@ -3,7 +3,7 @@
 The vector is put together as the bits of integers, and each 64 bits are unpacked by one vector store.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .bits import WORD, first, pick, splitmix64, unpack, unpack_word
 from .cards import SPACED, colour_of, rank_of
 from .engine import deal, legal_moves, legal_moves_with, make_move
 from .moves import COLOUR_HINT, DISCARD, NO_MOVE, RANK_HINT
-from .state import I8_2D, STANDARD, Bool2D, Game, Games, Sizes, cards_left, score, seat_after, sizes_of
+from .state import I8_2D, STANDARD, Bool2D, Game, Games, Sizes, cards_left, held_with, score, seat_after, sizes_of
 
 
 class _Output(NamedTuple):
@@ -44,10 +44,10 @@ def _write_hands(game: Game, sizes: Sizes, seat: int, out: _Output) -> _Output:
     short = 1 * (game.held_count[np.uint64(seat)] < sizes.hand_size)
     for offset in range(1, sizes.players):
         other = seat_after(sizes, seat, offset)
-        start, filled = other * sizes.hand_size, game.held_count[np.uint64(other)]
+        filled = game.held_count[np.uint64(other)]
         short |= (filled < sizes.hand_size) << offset
         for slot in range(sizes.hand_size):
-            bits = _card_bit(game.held[np.uint64(start + slot)].card, sizes.ranks)
+            bits = _card_bit(held_with(game, sizes, other, slot).card, sizes.ranks)
             out = _append(out, bits * (slot < filled), sizes.colours * sizes.ranks)
     return _append(out, short, sizes.players)
 
@@ -81,9 +81,9 @@ def _write_last_move(game: Game, sizes: Sizes, seat: int, out: _Output) -> _Outp
 @helper
 def _write_knowledge(game: Game, sizes: Sizes, seat: int, offset: int, out: _Output) -> _Output:
     colours, ranks, other = sizes.colours, sizes.ranks, seat_after(sizes, seat, offset)
-    start, filled = other * sizes.hand_size, game.held_count[np.uint64(other)]
+    filled = game.held_count[np.uint64(other)]
     for slot in range(sizes.hand_size):
-        held = game.held[np.uint64(start + slot)]
+        held = held_with(game, sizes, other, slot)
         told = held.colours * held.told_colour | held.ranks * held.told_rank << colours
         bits = SPACED[np.uint8(ranks), np.uint8(held.colours)] * held.ranks | told << colours * ranks
         out = _append(out, bits * (slot < filled), colours * ranks + colours + ranks)
@@ -143,19 +143,24 @@ def step(
 ) -> None:
     """Move, reset and observe each game in one pass, while its state is in the processor's cache."""
     sizes = sizes_of(games[0])
-    is_standard = sizes == STANDARD
+    outputs = move_bits, observations, masks, rewards, done, final_scores
+    if sizes == STANDARD:  # the same code, compiled with constant sizes
+        _step(games, STANDARD, moves, outputs, auto_reset)
+    else:
+        _step(games, sizes, moves, outputs, auto_reset)
+
+
+@helper
+def _step(games: Games, sizes: Sizes, moves: I64_1D, outputs: Any, auto_reset: bool) -> None:
+    move_bits, observations, masks, rewards, done, final_scores = outputs
     for index in range(len(games)):
         game = games[index]
-        rewards[index] = 0 if game.finished else make_move(game, moves[index])
+        rewards[index] = 0 if game.finished else make_move(game, sizes, moves[index])
         done[index] = game.finished
         if game.finished:
             final_scores[index] = score(game)
             if auto_reset:
-                deal(game, False)
-        if is_standard:  # the same code, compiled with constant sizes
-            move_bits[index] = legal_moves_with(game, STANDARD)
-            _write_observation(game, STANDARD, game.seat, observations, index)
-        else:
-            move_bits[index] = legal_moves(game)
-            _write_observation(game, sizes, game.seat, observations, index)
+                deal(game, sizes, False)
+        move_bits[index] = legal_moves_with(game, sizes)
+        _write_observation(game, sizes, game.seat, observations, index)
         unpack(masks, index * masks.shape[1], move_bits[index], masks.shape[1])

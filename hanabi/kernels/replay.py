@@ -4,7 +4,7 @@ from ...kernels.jit import I64_1D, Bool1D, helper, kernel
 from .cards import EVERY_CARD
 from .engine import hint_move, legal_moves, make_move
 from .moves import DISCARD, PLAY, RANK_HINT
-from .state import I8_2D, Game, Games, cards_left, held_by, seat_after
+from .state import I8_2D, Game, Games, cards_left, held_by, seat_after, sizes_of
 
 # Why an action is impossible.
 ENDED, NOT_HELD, BAD_TARGET, BAD_VALUE, NO_HINTS, ALL_HINTS, TOUCHES_NOTHING, FROM_DECK = range(-1, -9, -1)
@@ -59,5 +59,5 @@ def follow_actions(games: Games, actions: I8_2D, counts: I64_1D, moves: I8_2D, f
                 faults[index] = move
                 break
             moves[index, turn] = move
-            make_move(game, move)
+            make_move(game, sizes_of(game), move)
         over[index] = game.finished or not _can_score(game)

@@ -123,7 +123,13 @@ def sizes_of(game: Game) -> Sizes:
 
 @helper
 def held_by(game: Game, seat: int, slot: int) -> Held:
-    return game.held[np.uint64(seat * game.hand_size + slot)]
+    return held_with(game, game, seat, slot)
+
+
+@helper
+def held_with(game: Game, sizes: Sizes, seat: int, slot: int) -> Held:
+    """`held_by`, for a game with these sizes."""
+    return game.held[np.uint64(seat * sizes.hand_size + slot)]
 
 
 @helper
