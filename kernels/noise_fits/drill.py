@@ -46,6 +46,19 @@ class Chain(NamedTuple):
     entropy: F64_1D  # the sum over targets of that of being on or off, given all else
 
 
+class _Terms(NamedTuple):
+    """What the densities need of the parameters, which change far less often than the weights do."""
+
+    offset_x: float
+    offset_y: float
+    x_factor: float
+    y_factor: float
+    shear: float
+    tail: float
+    outliers: float
+    peak: float  # of the density of one target, times 2π
+
+
 def sample(throws: F32_2D, board: Board, parameters: F64_1D, levels: I64_1D, steps: F64_1D, uniforms: F64_2D) -> Chain:
     """Run a sweep for each row of `uniforms`, which has 2 numbers for each parameter and 5 for each target.
 
@@ -53,7 +66,7 @@ def sample(throws: F32_2D, board: Board, parameters: F64_1D, levels: I64_1D, ste
     """
     rows = len(uniforms) + 1
     chain = Chain(np.tile(parameters, (rows, 1)), np.tile(levels, (rows, 1)), np.zeros(rows), np.zeros(rows))
-    counts = np.empty(len(board.by_family) + len(WEIGHTS), np.int64)
+    counts = np.zeros(len(board.by_family) + len(WEIGHTS), np.int64)
     _sample(throws, board, steps, uniforms, chain, aligned(2, throws.shape[1]), counts)
     return chain
 
@@ -65,6 +78,10 @@ def _sample(
     mode = flush_denormals()
     theta, levels, targets = chain.parameters[-1], chain.levels[-1], len(board.targets)
     current, log_joint = 0, -np.inf  # `sums[current]` has Σ w_k noise(x − target_k) for each throw
+    terms = _terms_of(theta)
+    counts[len(board.by_family)] = targets
+    for target in range(targets):
+        _recount(board, target, 0, levels[target], counts)
     for sweep in range(len(chain.log_joint)):
         # The first move changes nothing, and clears the rounding errors of the sums.
         for move in range(1 + (PARAMETERS + 3 * targets if sweep else 0)):
@@ -74,6 +91,7 @@ def _sample(
                 if move:
                     before, threshold = theta[index], uniforms[sweep - 1, 2 * index]
                     theta[index] += steps[index] * (2 * uniforms[sweep - 1, 2 * index + 1] - 1) ** 3
+                    terms = _terms_of(theta)
             else:
                 draws = uniforms[sweep - 1, 2 * PARAMETERS + 5 * target :]
                 other = board.neighbours[target, int(draws[3] * board.neighbours.shape[1])] if kind == 1 else target
@@ -81,17 +99,17 @@ def _sample(
                 new = _propose(kind, old, old_other, draws[4])
                 if new == old:
                     continue
-                levels[other] = old
-                levels[target] = new
-            source, trial = sums[current], sums[1 - current]
+                _set_level(board, other, old, levels, counts)
+                _set_level(board, target, new, levels, counts)
+            source, trial, anew = sums[current], sums[1 - current], index < OUTLIERS
             for at in range(0, len(trial), LANES):
-                store(trial, at, splat(0.0) if index < PARAMETERS else load(source, at))
-            for each in range(targets if index < PARAMETERS else 1 + (other != target)):
-                changed = each if index < PARAMETERS else other if each else target
-                was = 0 if index < PARAMETERS else old_other if each else old
+                store(trial, at, splat(0.0) if anew else load(source, at))
+            for each in range(targets if anew else (index != OUTLIERS) * (1 + (other != target))):
+                changed = each if anew else other if each else target
+                was = 0 if anew else old_other if each else old
                 if levels[changed] != was:
-                    _add(throws, theta, board.targets[changed], WEIGHTS[levels[changed]] - WEIGHTS[was], trial)
-            proposed = _log_joint(throws, board, theta, levels, trial, counts)
+                    _add(throws, terms, board.targets[changed], WEIGHTS[levels[changed]] - WEIGHTS[was], trial)
+            proposed = _log_joint(throws, board, theta, terms, trial, counts)
             gain = proposed - log_joint
             if index >= PARAMETERS and kind == 0 and abs(gain) < 20:
                 chain.entropy[sweep] += math.log1p(math.exp(gain)) - gain / (1 + math.exp(-gain))
@@ -99,9 +117,10 @@ def _sample(
                 current, log_joint = 1 - current, proposed
             elif index < PARAMETERS:
                 theta[index] = before
+                terms = _terms_of(theta)
             else:
-                levels[other] = old_other
-                levels[target] = old
+                _set_level(board, other, old_other, levels, counts)
+                _set_level(board, target, old, levels, counts)
         chain.log_joint[sweep] = log_joint
         for index in range(PARAMETERS):
             chain.parameters[sweep, index] = theta[index]
@@ -121,31 +140,45 @@ def _propose(kind: int, level: int, neighbours_level: int, uniform: float) -> in
 
 
 @helper
-def _add(throws: F32_2D, theta: F64_1D, target: F64_1D, weight: float, sums: F32_1D) -> None:
-    """Add a target's weighted density, without the normalising constant, to each throw's sum."""
+def _set_level(board: Board, target: int, level: int, levels: I64_1D, counts: I64_1D) -> None:
+    _recount(board, target, levels[target], level, counts)
+    levels[target] = level
+
+
+@helper
+def _recount(board: Board, target: int, old: int, new: int, counts: I64_1D) -> None:
+    """Update `counts`, which has the targets in use in each family, and then the targets at each level."""
+    counts[board.families[target]] += (new > 0) - (old > 0)
+    counts[len(board.by_family) + old] -= 1
+    counts[len(board.by_family) + new] += 1
+
+
+@helper
+def _terms_of(theta: F64_1D) -> _Terms:
     scale, aspect, tail = math.exp(theta[LOG_SCALE]), math.exp(theta[LOG_ASPECT]), min(max(theta[TAIL], 0.0), 0.5)
-    x, y = target[0] + scale * theta[OFFSET_X], target[1] + scale * theta[OFFSET_Y]
-    x_factor, y_factor, shear = 1 / (scale * aspect), aspect / scale, theta[SHEAR]
+    outliers = 1 / (1 + math.exp(-theta[OUTLIERS]))
+    x, y, peak = scale * theta[OFFSET_X], scale * theta[OFFSET_Y], (1 - outliers) * math.exp(-2 * theta[LOG_SCALE])
+    return _Terms(x, y, 1 / (scale * aspect), aspect / scale, theta[SHEAR], tail, outliers, peak)
+
+
+@helper
+def _add(throws: F32_2D, terms: _Terms, target: F64_1D, weight: float, sums: F32_1D) -> None:
+    """Add a target's weighted density, without the normalising constant, to each throw's sum."""
+    x, y, tail = target[0] + terms.offset_x, target[1] + terms.offset_y, terms.tail
     for at in range(0, len(sums), LANES):
-        u = (load(throws[X], at) - x) * x_factor
-        v = (load(throws[Y], at) - y) * y_factor - u * shear
+        u = (load(throws[X], at) - x) * terms.x_factor
+        v = (load(throws[Y], at) - y) * terms.y_factor - u * terms.shear
         bits = maximum((u * u + v * v) * load(throws[PRECISION], at) * (-0.5 * LOG2_E), -600.0)
-        density = exp2(maximum(bits, -100.0)) * (weight * (1 - tail)) + exp2(bits * _WIDE) * (weight * tail * _WIDE)
+        density = exp2(maximum(bits, -100.0)) * (weight * (1 - tail))
+        if tail:
+            density += exp2(bits * _WIDE) * (weight * tail * _WIDE)
         store(sums, at, load(sums, at) + density)
 
 
 @helper
-def _log_joint(throws: F32_2D, board: Board, theta: F64_1D, levels: I64_1D, sums: F32_1D, counts: I64_1D) -> float:
+def _log_joint(throws: F32_2D, board: Board, theta: F64_1D, terms: _Terms, sums: F32_1D, counts: I64_1D) -> float:
     families, total, log_prior = len(board.by_family), 0.0, 0.0
-    for index in range(len(counts)):
-        counts[index] = 0
-    for target in range(len(levels)):
-        if levels[target]:
-            counts[board.families[target]] += 1
-            counts[families + levels[target]] += 1
-    counts[families] = len(levels)
     for level in range(1, len(WEIGHTS)):
-        counts[families] -= counts[families + level]
         total += WEIGHTS[level] * counts[families + level]
     if not total:
         return -np.inf
@@ -155,8 +188,7 @@ def _log_joint(throws: F32_2D, board: Board, theta: F64_1D, levels: I64_1D, sums
         log_prior += board.by_level[level, counts[families + level]]
     for index in range(PARAMETERS):
         log_prior -= 0.5 * ((theta[index] - board.means[index]) / board.sds[index]) ** 2
-    outliers = 1 / (1 + math.exp(-theta[OUTLIERS]))
-    peak, bits = (1 - outliers) * math.exp(-2 * theta[LOG_SCALE]) / (2 * math.pi * total), splat(0.0)
+    peak, outliers, bits = terms.peak / (2 * math.pi * total), terms.outliers, splat(0.0)
     for at in range(0, len(sums), LANES):
         aimed = maximum(load(sums, at), 0.0) * load(throws[PRECISION], at) * peak
         bits += log2(aimed + load(throws[OUTLIER_DENSITY], at) * outliers + 1e-30) * load(throws[MASK], at)
