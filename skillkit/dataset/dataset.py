@@ -90,7 +90,7 @@ class Dataset:
 
     def _repeats(self, merged: MergedSources) -> Index:
         """The numbers of the rows that repeat another, or that a final record overrules."""
-        if not any(source.is_timed for source in merged.sources):
+        if not any(source.is_identified for source in merged.sources):
             return EMPTY
         overruled = overruled_rows(merged)
         self._skip(len(overruled.rows), "of unverified files that verified ones replace")

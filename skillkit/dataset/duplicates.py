@@ -28,17 +28,22 @@ def repeated_rows(
         for source, throws in chunks:
             used = np.ones(throws.size, bool)
             used[ignored[slice(*np.searchsorted(ignored, [first, first + throws.size]))] - first] = False
-            known = np.flatnonzero(used & (throws.identity != UNKNOWN))
+            known = _known(throws.identity, used)
             identity = throws.identity[known]
             content = (throws.state_id << 40 | hash_rows(throws.position.T) & (1 << 40) - 1)[known]
             spool.scatter((identity >> 1) % bins, [identity, content, np.full(len(known), source), first + known])
-            known = np.flatnonzero(used & (throws.fuzzy_key != UNKNOWN))
+            known = _known(throws.fuzzy_key, used)
             fuzzy_key = throws.fuzzy_key[known]
             spool.scatter(bins + (fuzzy_key >> MASK_BITS) % bins, [fuzzy_key, first + known])
             first += throws.size
         repeats = [_repeats(*columns) for columns in _filled(spool, range(bins))]
         repeats += [_partial_duplicates(*columns) for columns in _filled(spool, range(bins, 2 * bins))]
     return np.unique(np.concatenate([np.zeros(0, np.int64), *repeats]))
+
+
+def _known(hashes: NDArray[np.int64], used: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The rows that are used and have a hash. `hashes` is empty if the importer gives none."""
+    return np.flatnonzero(used[: len(hashes)] & (hashes != UNKNOWN))
 
 
 def _filled(spool: Spool, bins: range) -> Iterator[Iterable[NDArray[np.int64]]]:

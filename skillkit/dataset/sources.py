@@ -37,7 +37,8 @@ class SourceSummary:
     rows: Sequence[int] = ()  # per key
     periods: Sequence[str] = ()
     dates: Sequence[str] = ()
-    is_timed: bool = False  # its throws have a `sequence` and an `identity`
+    is_timed: bool = False  # its throws have a `sequence`
+    is_identified: bool = False  # its throws have an `identity`
     names: dict[str, str] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)  # by reason
     examples: dict[str, list[int]] = field(default_factory=dict)
@@ -68,7 +69,7 @@ def read_source(source: Source, spec: ReadSpec, workers: Workers, keep: Callable
             sample = Throws.join([*([sample] if sample else []), rows.throws.take(slice(None, None, stride))])
             while sample.size > _SAMPLE_ROWS:
                 sample, stride = sample.take(slice(None, None, 2)), 2 * stride
-            summary.is_timed = len(rows.throws.sequence) > 0
+            summary.is_timed, summary.is_identified = len(rows.throws.sequence) > 0, len(rows.throws.identity) > 0
             numbered: Columns = {column: labels[column].number(texts) for column, texts in rows.labels.items()}
             throws = rows.throws._replace(group=groups.number(rows.keys), row=first_row + rows.throws.row, **numbered)
             checksum.add(throws)

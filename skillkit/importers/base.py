@@ -206,7 +206,7 @@ class Importer(ABC):
     def timing(self, cells: Cells, places: NDArray[np.int64]) -> tuple[Columns, BlockKeys | None]:
         """The columns `sequence`, `identity` and `fuzzy_key` of `Throws`, and the rows' dates.
 
-        Without them, throws are taken in the order of the file, and none is checked for being a repeat.
+        Without `sequence`, throws are taken in the order of the file. Without `identity`, none is taken for a repeat.
         """
         return {}, None
 

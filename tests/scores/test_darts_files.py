@@ -215,6 +215,15 @@ def test_a_list_of_autodarts_matches_leaves_out_bots_and_other_games(write):
     assert got.skipped == {"thrown by a bot": sum(MATCH.player == "Bo"), "of games other than X01": len(MATCH)}
 
 
+def test_an_autodarts_match_that_is_saved_twice_counts_once(write):
+    first, second = (autodarts(MATCH) | {"id": name} for name in "ab")
+    other = MATCH[["player", "x", "y", "remaining"]].assign(player="Cy")
+    files = [write(json.dumps(first), "a.json"), write(json.dumps([second, first, second]), "all.json")]
+    got = read([*files, write(other.to_csv(index=False))], rings="autodarts")
+    assert got.skipped == {"repeating another": 2 * len(MATCH)}
+    assert len(got.position) == 3 * len(MATCH)
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_a_damaged_autodarts_match_is_read_or_refused(seed, write):
     random, saved = np.random.default_rng(seed), autodarts(MATCH[:12])

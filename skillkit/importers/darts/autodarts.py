@@ -5,21 +5,26 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ...domains.darts.board import RING_PRESETS, Rings, segment_names
 from ...domains.darts.darts_01 import Darts501
 from ...domains.darts.darts_2d import Darts2D
 from ...domains.darts.game import LEG, MAX_START, Game
 from ...domains.darts.notation import INNER_BULL, INVALID, OUTER_BULL, segment_code
+from ...fields import Columns
 from ...formats.base import Source
 from ...formats.cells import Cells
 from ...formats.frames import Frame
 from ...kernels.dartboard import MISS
 from ...kernels.turns import BUST, TURN
 from ...support.errors import InputError
+from ...support.hashing import hash_text
 from ..base import Flags
 from ..header import Header
+from ..identity import UNKNOWN, identities
 from .board import BoardImporter
 from .legs import AFTER_BUST
 
@@ -28,8 +33,9 @@ _X01 = "X01"
 _TYPED_IN = ("manual", "corrected", "fill")  # how an `entry` begins if a person made it
 _SEGMENTS = segment_names()
 _LEFT_OUT = "left out"  # the column that says why, if a dart is
-_TEXT = ("player", "date", "match", "variant", "segment", "entry", "in_rule", "out_rule", "bull_mode", _LEFT_OUT)
-_NUMBERS = ("set", "leg", "round", "dart", "remaining", "start", "x", "y")
+_MATCH_KEY, _PLACE = "match key", "place in match"  # the columns that identify a dart, if its match has an id
+_TEXT = ("player", "date", "match", "variant", "segment", "entry", "in_rule", "out_rule", "bull_mode")
+_NUMBERS = ("set", "leg", "round", "dart", "remaining", "start", "x", "y", _PLACE)
 
 Whole = Annotated[int, msgspec.Meta(ge=-MAX_START, le=1_000_000)]
 
@@ -118,8 +124,8 @@ class AutodartsImporter(BoardImporter):
     def table(cls, source: Source) -> Source:
         try:
             matches = msgspec.convert(_documents(source), list[_Match], strict=False)
-            darts = [dart for match in matches for dart in _darts(match)]
-            kinds = dict.fromkeys(_TEXT, pa.string()) | dict.fromkeys(_NUMBERS, pa.float64())
+            darts = [dart | {_PLACE: place} for match in matches for place, dart in enumerate(_darts(match))]
+            kinds = dict.fromkeys((*_TEXT, _LEFT_OUT, _MATCH_KEY), pa.string()) | dict.fromkeys(_NUMBERS, pa.float64())
             table = Frame(pa.Table.from_pylist(darts, pa.schema(kinds)), source.name)
         except (msgspec.ValidationError, InputError, UnicodeError) as error:
             raise InputError(f"{source.name}: is not a match as Autodarts saves it: {error}") from None
@@ -134,7 +140,7 @@ class AutodartsImporter(BoardImporter):
         if self.spec.units is not None:
             raise InputError(f"{self.source.name}: Autodarts' unit is known; leave out --units")
         self._oddities: set[str] = set()
-        further = {name: available[name] for name in ("variant", "bull_mode", _LEFT_OUT)}
+        further = {name: available[name] for name in ("variant", "bull_mode", _LEFT_OUT, _MATCH_KEY, _PLACE)}
         return super().find_columns(available, required) | further
 
     def survey(self, blocks: Iterator[Cells]) -> None:
@@ -155,6 +161,10 @@ class AutodartsImporter(BoardImporter):
         if "50/50" in cells.words("bull_mode")[0]:
             self._oddities.add("the outer bull scored 50, but the aims are judged as if it scored 25")
 
+    def timing(self, cells: Cells, places: NDArray[np.int64]) -> tuple[Columns, None]:
+        matches = cells.convert(_MATCH_KEY, lambda key: hash_text(key) if key else UNKNOWN, np.int64)
+        return {"identity": np.where(matches == UNKNOWN, UNKNOWN, identities([matches, cells.numbers(_PLACE)]))}, None
+
     def finish(self) -> dict[str, str]:
         self.notes += [f"{Path(self.source.name).name}: {oddity}." for oddity in sorted(self._oddities)]
         return super().finish()
@@ -170,6 +180,7 @@ def _darts(match: _Match) -> Iterator[dict[str, Any]]:
     for leg in match.games or ():
         variant, settings, game = leg.variant or match.variant, leg.settings or match.settings or _Settings(), None
         shared = {"match": match.id, "date": match.created_at[:10], "variant": variant, "set": leg.set, "leg": leg.leg}
+        shared[_MATCH_KEY] = match.id and f"{match.id} {match.created_at}"
         if variant == _X01:
             game = Game.of(settings.base_score, settings.in_mode, settings.out_mode)
             shared |= vars(game) | {"bull_mode": settings.bull_mode}
