@@ -98,9 +98,7 @@ def jax_seconds(name: str) -> Times:
     """What JEEDS's likelihood takes per throw in JAX, on the same targets as in NumPy."""
     domain, random = make_domain(name), np.random.default_rng(0)
     targets = {"darts-1d": baselines.LINE[:, None], "baseball": baselines.PLATE}.get(name, baselines.BOARD)
-    values = random.random(
-        (len(domain.hypotheses.sigmas), len(targets)), np.float32
-    )  # the time does not depend on them
+    values = random.random((len(domain.hypotheses.sigmas), len(targets)), np.float32)  # any would take as long
     throws = random.choice(targets, _SHARING.get(name, 1)).astype(np.float32)
     work = partial(jax_baseline.log_likelihoods(domain.hypotheses, targets), values, throws)
     work()

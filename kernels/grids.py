@@ -19,9 +19,9 @@ class GridBlur:
     def __init__(self, lattice: Lattice, down: F32_3D, across: F32_3D) -> None:
         width = padded(lattice.columns)
         self._down = np.ascontiguousarray(down, np.float32)
-        self._band = band_of(np.abs(self._down).sum(axis=0))
         self._across = aligned(len(across), across.shape[2], width)
         self._across[..., : lattice.columns], self._across[..., lattice.columns :] = across.swapaxes(1, 2), 0
+        self._bands = band_of(np.abs(self._down).sum(axis=0)), band_of(np.abs(self._across).sum(axis=0).T)
         row, column = np.divmod(pad_targets(lattice.cell), lattice.columns)
         self._cells = row * width + column
 
@@ -33,7 +33,7 @@ class GridBlur:
             raise ValueError(f"grids of shape {grids.shape} do not fit this blur")
         out = aligned(len(grids), len(self._cells))
         half, whole = aligned(depth * width), aligned(2, rows * width)
-        _blur(grids, floors, self._down, self._band, self._across, self._cells, half, whole, out)
+        _blur(grids, floors, self._down, self._across, *self._bands, self._cells, half, whole, out)
         return out
 
 
@@ -83,8 +83,9 @@ def _blur(
     grids: F32_3D,
     floors: F32_1D,
     down: F32_3D,
-    band: I64_2D,
     across: F32_3D,
+    down_band: I64_2D,
+    across_band: I64_2D,
     cells: I64_1D,
     half: F32_1D,
     whole: F32_2D,
@@ -96,8 +97,10 @@ def _blur(
     for grid in range(len(grids)):
         values, total = out[grid], whole[0]
         for term in range(terms):
-            multiply_into(grids[grid].reshape(-1), across[term].reshape(-1), half, depth, columns, width)
-            multiply_into(down[term].reshape(-1), half, whole[min(term, 1)], rows, depth, width, band)
+            multiply_into(
+                grids[grid].reshape(-1), across[term].reshape(-1), half, depth, columns, width, None, across_band
+            )
+            multiply_into(down[term].reshape(-1), half, whole[min(term, 1)], rows, depth, width, down_band)
             for first in range(0, len(total) if term else 0, LANES):
                 store(total, first, load(total, first) + load(whole[1], first))
         floor = floors[grid]

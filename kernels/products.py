@@ -21,11 +21,19 @@ def band_of(matrix: F32_2D) -> I64_2D:
 
 @helper
 def multiply_into(
-    left: F32_1D, right: F32_1D, out: F32_1D, rows: int, depth: int, width: int, band: I64_2D | None = None
+    left: F32_1D,
+    right: F32_1D,
+    out: F32_1D,
+    rows: int,
+    depth: int,
+    width: int,
+    band: I64_2D | None = None,
+    right_band: I64_2D | None = None,
 ) -> None:
     """out = left @ right, for flat [rows, depth] and [depth, width] matrices; `width` is whole vectors.
 
-    `band` is `band_of(left)`, if its zeros are worth skipping.
+    If one of them has zeros that are worth skipping, give `band` as `band_of(left)` or `right_band` as
+    `band_of(right.T)`.
     """
     tiled = rows if rows >= _ROWS else 0
     for start in range(0, tiled, _ROWS):
@@ -34,6 +42,8 @@ def multiply_into(
         if band is not None:
             low, high = band[first, 0], band[first + _ROWS - 1, 1]
         for column in range(0, width, LANES):
+            if right_band is not None:
+                low, high = right_band[column, 0], right_band[column + LANES - 1, 1]
             sums = registers(_ROWS)
             for inner in range(low, high):
                 vector = load(right, inner * width + column)
