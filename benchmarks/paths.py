@@ -29,7 +29,7 @@ _METHODS = ("robust", "jeeds", "meeds", "axe", "or")
 
 class Task(NamedTuple):
     domain: str
-    throws: Callable[[int], Any]  # from a seed
+    throws: Callable[[int, int], Any]  # from a count and a seed
     methods: tuple[str, ...] = _METHODS
     large: int = _LARGE
 
@@ -40,12 +40,12 @@ def _without_aims(domain: str, sigma: float, count: int, seed: int) -> Any:
 
 
 def _simulated(domain: str, sigma: float, change: Callable[[Any], Any] = lambda table: table) -> Task:
-    return Task(domain, lambda seed: change(_without_aims(domain, sigma, _LARGE, seed)))
+    return Task(domain, lambda count, seed: change(_without_aims(domain, sigma, count, seed)))
 
 
-def _scores(seed: int) -> Any:
-    misses = np.random.default_rng(seed).normal(0, 25, (1, _LARGE, 2))
-    return pa.table(simulate_scores("segment", "T20", misses) | {"target": np.full(_LARGE, "T20")})
+def _scores(count: int, seed: int) -> Any:
+    misses = np.random.default_rng(seed).normal(0, 25, (1, count, 2))
+    return pa.table(simulate_scores("segment", "T20", misses) | {"target": np.full(count, "T20")})
 
 
 TASKS = {
@@ -53,13 +53,13 @@ TASKS = {
     "darts-2d": _simulated("darts-2d", 30, lambda table: table.drop_columns("board")),
     "shuffled": _simulated("darts-2d", 30),
     "darts-201": _simulated("darts-201", 30),
-    "turns": _simulated("darts-501", 30, lambda table: table.append_column("dart", [np.ones(_LARGE, np.int64)])),
-    "baseball": Task("baseball", lambda seed: pitches(_LARGE, seed)),
+    "turns": _simulated("darts-501", 30, lambda table: table.append_column("dart", [np.ones(len(table), np.int64)])),
+    "baseball": Task("baseball", pitches),
     "toml": _simulated("target-and-penalty.toml", 16),
     "toml-varied": _simulated(
         "target-and-penalty.toml",
         16,
-        lambda table: table.drop_columns("distance").append_column("distance", [np.linspace(30, 60, _LARGE)]),
+        lambda table: table.drop_columns("distance").append_column("distance", [np.linspace(30, 60, len(table))]),
     )._replace(large=_LARGE // 10),
     "scores": Task("darts-scores", _scores, ("robust",)),
 }
@@ -69,13 +69,19 @@ def _median_seconds(work: Callable[[], object]) -> float:
     return float(np.median(timeit.repeat(work, "gc.enable()", repeat=RUNS, number=1)))
 
 
+def write_players(table: Any, players: int, throws: int, path: Path) -> None:
+    """Write the first rows of a task's table, shared out among some players."""
+    key = "pitcher" if "pitcher" in table.column_names else "player"
+    table = table.drop_columns([key] * (key in table.column_names))
+    csv.write_csv(table[: players * throws].append_column(key, [np.arange(players * throws) // throws]), path)
+
+
 def estimates(name: str, seed: int, path: Path) -> Iterator[dict[str, Any]]:
     """The command with its default method, and then each method from Python."""
     task = TASKS[name]
-    table, key = task.throws(seed), "pitcher" if name == "baseball" else "player"
-    table = table.drop_columns([key] * (key in table.column_names))
+    table = task.throws(_LARGE, seed)
     for players, throws in ((1, _SMALL), (1, task.large), (task.large // _SMALL, _SMALL), (task.large // 10, 10)):
-        csv.write_csv(table[: players * throws].append_column(key, [np.arange(players * throws) // throws]), path)
+        write_players(table, players, throws, path)
         seconds, peak = median_measure("estimate", path, "--domain", task.domain)
         record = {"task": name, "players": players, "throws": throws, "command": seconds, "peak_mb": peak}
         for method in _METHODS:
