@@ -13,7 +13,7 @@ TOGETHER_PRESETS = ("obl-together", "ot-obl-robust", "ot-obl")
 PARTNERS = {"ad-hoc": "rank-agent", "human-ai": "clone"}  # by the preset that learns from each
 
 # The settings of each table's runs. Tables 2 to 4 build on the shipped levels of the same seed.
-_TABLE_1 = {"samples": 6_000_000, "width": 192, "rate": 0.003}
+_TABLE_1 = {"samples": 12_000_000, "width": 192, "rate": 0.003}
 _TABLE_2 = {"start": "level-5", "samples": 10_000_000, "rate": 0.0005, "temperature": 0.015}
 _TABLE_3 = {"start": "level-3", "levels": 4, "samples": 800_000, "rate": 0.0005, "temperature": 0.015}
 

@@ -114,14 +114,15 @@ class Hierarchy:
         return phases
 
     def warm_start(self, phase: Phase) -> None:
-        """Initialise each network of a phase with the weights of the level below."""
+        """Initialise each network of a phase with the weights of the level below, if that has one of the same shape."""
         for spec in phase.learners:
             if spec.is_policy and spec.level > 1 and spec.level not in self._given:
                 self.policies[spec.level].network.load_state_dict(self.policies[spec.level - 1].network.state_dict())
-            if not spec.is_policy and len(phase.learners) == 1 and spec.level - 2 in self.beliefs:
-                networks, below = (self.policies[level].networks() for level in (spec.level, spec.level - 1))
-                for name in networks.keys() - {"policy"}:
-                    networks[name].load_state_dict(below[name].state_dict())
+            if not spec.is_policy and len(phase.learners) == 1 and spec.level > 1:
+                agent, below = self.policies[spec.level], self.policies[spec.level - 1]
+                if (agent.sizes(), agent.belief_kind()) == (below.sizes(), below.belief_kind()):
+                    for name in agent.networks().keys() - {"policy"}:
+                        agent.networks()[name].load_state_dict(below.networks()[name].state_dict())
 
     def _new_agent(self, level: int) -> Agent:
         settings, rules = self._settings, self.rules

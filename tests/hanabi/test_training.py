@@ -70,6 +70,13 @@ def test_a_run_can_start_from_a_shipped_level(tmp_path, no_figure):
     assert kept["fingerprint"] == shipped["fingerprint"]
 
 
+def test_a_new_level_takes_over_the_belief_of_the_level_that_it_starts_from(tmp_path, no_figure):
+    train(tmp_path / "low", levels=2, **TINY)
+    train(tmp_path / "high", levels=3, start=tmp_path / "low", rate=0, seed=1, **TINY)
+    below, above = (load_agent(tmp_path / "high" / f"level-{level}.safetensors")[0].networks() for level in (2, 3))
+    torch.testing.assert_close(above.state_dict(), below.state_dict(), rtol=0, atol=0)
+
+
 def test_shipped_levels_can_train_on_together(tmp_path, no_figure):
     summary = train(tmp_path, "ot-obl-robust", levels=3, start="level-2/seed-3", samples=300, batch=32, threads=1)
     assert [record["level"] for record in summary] == [1, 2, 3] and summary[1]["score"] > 22.5
