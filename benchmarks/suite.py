@@ -150,7 +150,7 @@ def _update(joint: bool) -> Timing:
 
 def _convolution(side: int, noise: Noise) -> Timing:
     """The expected values of a reward that is given on a grid, as in a TOML file, at each of its cells."""
-    grid, edges = np.random.default_rng(0).random((side, side), np.float32), np.arange(side + 1) - 0.5
+    grid, edges = np.random.default_rng(0).random((side, side), np.float32), np.arange(-0.5, side, dtype=float)
     rewards, targets = Grids(grid[None], np.zeros(1, np.float32)), lattice_targets(np.ones_like(grid, bool), (0, 0), 1)
     surface = grid_surface(Tiles((edges, edges)), grid.size, lambda _: rewards, *targets, noise)
     ours = partial(surface.values, np.zeros((1, 0), np.float32))

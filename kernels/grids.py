@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import F32_1D, F32_2D, F32_3D, I64_1D, I64_2D, kernel
+from .jit import F32_1D, F32_2D, F32_3D, F64_1D, I64_1D, I64_2D, kernel
 from .lanes import LANES, aligned, flush_denormals, load, padded, restore_denormals, store
 from .products import band_of, multiply_into
 from .targets import Lattice, pad_targets
@@ -68,7 +68,8 @@ def _basis(vectors: F32_3D) -> F32_2D:
 
     LAPACK's rounding would depend on how many threads it has.
     """
-    rest, rows = vectors.reshape(-1, vectors.shape[-1]).astype(np.float64), []
+    rest = vectors.reshape(-1, vectors.shape[-1]).astype(np.float64)
+    rows: list[F64_1D] = []
     squares = np.einsum("vi,vi->v", rest, rest)
     negligible = squares.max() * _RANK_TOLERANCE**2
     while not rows or squares.max() > negligible:
