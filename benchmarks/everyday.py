@@ -6,17 +6,15 @@ SEASON is a folder of a season's Statcast files, and MATCH a file of darts-501 w
 file of whole legs by segment, with the columns match, leg, player, dart, remaining and segment.
 """
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .command import measure, median_measure
+from .command import median_measure
 from .people import show
 
 
@@ -53,12 +51,6 @@ def records(season: str, match: str, professionals: str, runs: int, folder: Path
     for name, command in commands.items():
         seconds, peak = median_measure(*command, runs=runs)
         yield {"command": name, "seconds": seconds, "peak_mb": peak}
-    firsts = []
-    for run in range(runs):
-        os.environ["SKILLKIT_CACHE_DIR"] = str(folder / f"cache-{run}")
-        firsts.append(measure(*estimate_match))
-    seconds, peak = np.median(firsts, axis=0).tolist()
-    yield {"command": "the match, with nothing compiled", "seconds": seconds, "peak_mb": peak}
 
 
 def main(season: str, match: str, professionals: str, runs: str = "3") -> None:
